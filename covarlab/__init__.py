@@ -1,0 +1,42 @@
+"""Covariation in protein alignments. Start with `analyze`; the panels are in `covarlab.widgets`."""
+
+from covarlab.analysis.columns import combinations, conservation
+from covarlab.analysis.contacts import chance, precision
+from covarlab.analysis.numbering import position
+from covarlab.analysis.ranking import partners, top_pairs
+from covarlab.data import example
+from covarlab.errors import InputError, TooLargeError
+from covarlab.methods.mutual_information import MI, MI3D, MI4D
+from covarlab.msa.alignment import read_alignment
+from covarlab.pipeline import analyze
+from covarlab.placement import with_structure
+from covarlab.result import settings
+from covarlab.storage import load, save
+from covarlab.structure.reading import read_structure
+from covarlab.summary import summary
+from covarlab.version import __version__
+
+__all__ = [
+    "MI",
+    "MI3D",
+    "MI4D",
+    "InputError",
+    "TooLargeError",
+    "__version__",
+    "analyze",
+    "chance",
+    "combinations",
+    "conservation",
+    "example",
+    "load",
+    "partners",
+    "position",
+    "precision",
+    "read_alignment",
+    "read_structure",
+    "save",
+    "settings",
+    "summary",
+    "top_pairs",
+    "with_structure",
+]

@@ -1,0 +1,3 @@
+from covarlab.cli import main
+
+raise SystemExit(main())

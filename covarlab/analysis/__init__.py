@@ -1,0 +1,1 @@
+"""Analyses: a result in, labelled data out."""

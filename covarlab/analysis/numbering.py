@@ -1,0 +1,58 @@
+"""Between positions in the reference, and the numbers by which people know residues."""
+
+import re
+
+import numpy as np
+import xarray as xr
+
+from covarlab.errors import InputError
+from covarlab.result import has_structure, need_structure
+
+
+def position(result: xr.Dataset, residue: str | int) -> int:
+    """The `i` of a residue, given its number in the structure: "E:195", "52B", or with its letter, "S195"."""
+    need_structure(result)
+    return find_residue(result, residue)
+
+
+def find_residue(result: xr.Dataset, residue: str | int) -> int:
+    """As `position`; but without a structure, the numbers are the reference's."""
+    from Bio.SeqUtils import seq1
+
+    typed = re.fullmatch(r"(?:(\w*):)?([A-Za-z]{3}|[A-Za-z])?(-?\d+[A-Za-z]?)", "".join(str(residue).split()))
+    if not typed:
+        raise InputError(f"Can't read {residue!r} as a residue. Write it like 195, S195, 52B or E:195.")
+    chain, letter, number = typed.groups()
+    chains, numbers = _chains_and_numbers(result)
+    found = np.flatnonzero((np.char.upper(numbers) == number.upper()) & ((chains == chain) | (chain is None)))
+    if len(found) > 1:
+        raise InputError(f"Several chains have a residue {number}. Name one, as in {chains[found[0]]}:{number}.")
+    if not len(found):
+        known = [f"{c}:{n}" for c, n in zip(chains, numbers, strict=True) if n]
+        raise InputError(f"Residue {residue} is not among those scored, which run from {known[0]} to {known[-1]}.")
+    actual = result.residue_i.values[found[0]]
+    if letter and actual != (seq1(letter) if len(letter) == 3 else letter.upper()):
+        raise InputError(f"Residue {number} is {actual} in the reference, not {letter}. Check the numbering.")
+    return int(result.i.values[found[0]])
+
+
+def residue_numbers(result: xr.Dataset) -> np.ndarray:
+    """Each position's number as people know it: the structure's, or in brackets the reference's where it has none."""
+    chains, numbers = _chains_and_numbers(result)
+    if len(set(result.chain_i.values)) > 1:
+        numbers = np.where(numbers == "", "", chains + ":" + numbers)
+    return np.where(numbers == "", "(" + result.number_i.values.astype(str) + ")", numbers)
+
+
+def residue_names(result: xr.Dataset) -> np.ndarray:
+    """Each position's letter and number, such as "S195", or in a complex "E:S195"."""
+    parts = (number.rpartition(":") for number in residue_numbers(result))
+    letters = result.residue_i.values
+    return np.array([a + colon + letter + b for (a, colon, b), letter in zip(parts, letters, strict=True)])
+
+
+def _chains_and_numbers(result: xr.Dataset) -> tuple[np.ndarray, np.ndarray]:
+    if not has_structure(result):
+        return result.chain_i.values.astype(str), result.number_i.values.astype(str)
+    chains, _, numbers = np.char.rpartition(result.pdb_residue_i.values.astype(str), ":").T
+    return chains, numbers

@@ -1,0 +1,89 @@
+"""Pairs in order of score."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from covarlab.errors import InputError, check_choice
+from covarlab.result import check_method, has_structure, index_of, settings
+
+CUTOFF = 8.0
+
+
+def default_measure(result: xr.Dataset) -> str:
+    """Cβ for proteins; for nucleic acids, the closest atoms."""
+    return "cb" if settings(result)["alphabet"] == "protein" else "closest"
+
+
+def separations(result: xr.Dataset) -> np.ndarray:
+    """|i − j| within a chain, and infinite between chains: positions × positions."""
+    positions, chains = result.i.values, result.chain_i.values
+    return np.where(chains[:, None] == chains, np.abs(positions[:, None] - positions), np.inf)
+
+
+def distances(result: xr.Dataset, measure: str | None = None) -> np.ndarray:
+    """Å, positions × positions; all NaN without a structure."""
+    if not has_structure(result):
+        return np.full((result.sizes["i"],) * 2, np.nan)
+    measure = measure or default_measure(result)
+    check_choice("measure", measure, result.measure.values)
+    return result.distance.sel(measure=measure).values
+
+
+def ranked(result: xr.Dataset, method: str | None = None, min_separation: float = 1) -> np.ndarray:
+    """The array offsets (a, b), a < b, of the pairs at or above a separation, best first: 2 × pairs."""
+    scores = result.score.sel(algorithm=check_method(result, method)).values
+    pairs = np.array(np.nonzero(np.triu((separations(result) >= min_separation) & ~np.isnan(scores), 1)))
+    return pairs[:, np.argsort(-scores[tuple(pairs)], kind="stable")]
+
+
+def top_pairs(
+    result: xr.Dataset,
+    method: str | None = None,
+    n: int | None = None,
+    *,
+    min_separation: int = 1,
+    measure: str | None = None,
+    cutoff: float = CUTOFF,
+) -> pd.DataFrame:
+    """The `n` best pairs (by default, as many as there are positions), indexed by rank.
+
+    `i` and `j` are positions in the reference, and `pdb_residue_i` and `pdb_residue_j` their numbers in the
+    structure. `distance` is in Å. It is NaN, and `contact` is missing, where the structure lacks a residue.
+    """
+    if n is not None and n < 0:
+        raise InputError(f"n={n} must be zero or more.")
+    pairs = ranked(result, method, min_separation)[:, : result.sizes["i"] if n is None else n]
+    return pair_table(result, check_method(result, method), pairs, measure, cutoff)
+
+
+def partners(
+    result: xr.Dataset,
+    i: int,
+    method: str | None = None,
+    *,
+    min_separation: int = 1,
+    measure: str | None = None,
+    cutoff: float = CUTOFF,
+) -> pd.DataFrame:
+    """Every partner `j` of position `i`, best first, indexed by the pair's rank among all pairs."""
+    a, pairs = index_of(result, i), ranked(result, method, min_separation)
+    ranks = np.flatnonzero((pairs == a).any(0))
+    pairs = np.array([np.full(len(ranks), a), pairs[:, ranks].sum(0) - a])
+    return pair_table(result, check_method(result, method), pairs, measure, cutoff).set_axis(
+        pd.Index(ranks + 1, name="rank")
+    )
+
+
+def pair_table(result: xr.Dataset, method: str, pairs: np.ndarray, measure: str | None, cutoff: float) -> pd.DataFrame:
+    """One row for each pair of array offsets."""
+    a, b = pairs
+    table = {"i": result.i.values[a], "j": result.j.values[b], "score": result.score.sel(algorithm=method).values[a, b]}
+    table["distance"] = distance = distances(result, measure)[a, b]
+    table["contact"] = pd.arrays.BooleanArray(distance < cutoff, np.isnan(distance))
+    same_chain = result.chain_i.values[a] == result.chain_j.values[b]
+    table["separation"] = pd.arrays.IntegerArray(np.abs(table["j"] - table["i"]), ~same_chain)
+    for name in ("residue", "pdb_residue", "chain", "number"):
+        labels = result[f"{name}_i"].values
+        table |= {f"{name}_i": labels[a], f"{name}_j": labels[b]}
+    return pd.DataFrame(table, index=pd.RangeIndex(1, len(a) + 1, name="rank"))

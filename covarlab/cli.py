@@ -1,0 +1,94 @@
+"""The `covarlab` command."""
+
+import argparse
+import os
+import shutil
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import covarlab as cl
+from covarlab.files import check_writable
+from covarlab.methods import METHODS
+from covarlab.methods.base import PRESETS
+from covarlab.pipeline import TIME_LIMIT
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command. Bad input gives one message and the status 1."""
+    args = _parser().parse_args(argv)
+    try:
+        args.command(args)
+    except (ValueError, OSError) as error:
+        print(f"covarlab: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="covarlab", description="Covariation in protein alignments.")
+    parser.add_argument("--version", action="version", version=cl.__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    run = commands.add_parser("run", help="score an alignment, and save the result")
+    run.set_defaults(command=_run)
+    run.add_argument("alignment")
+    run.add_argument("structure", nargs="?")
+    run.add_argument("-o", "--output", required=True, metavar="FILE", help="the result, a .nc file")
+    run.add_argument("-m", "--methods", nargs="+", action="extend", metavar="NAME", help=", ".join(METHODS))
+    run.add_argument("--reference", help="a row's name, or its index from 0")
+    run.add_argument("--chain", nargs="+", help="the structure's chain, or one for each paired chain")
+    run.add_argument("--positions", nargs=2, type=int, metavar=("FIRST", "LAST"))
+    run.add_argument("--preset", choices=PRESETS, default="default")
+    run.add_argument("--lengths", nargs="+", type=int, help="the chains' lengths, in a paired alignment")
+    run.add_argument("--time-limit", type=float, default=TIME_LIMIT, metavar="SECONDS")
+
+    lab = commands.add_parser("lab", help="copy the notebooks to a folder, and open JupyterLab there")
+    lab.set_defaults(command=_lab)
+    lab.add_argument("folder", nargs="?", default="covarlab-notebooks", type=Path)
+    lab.add_argument("jupyter", nargs=argparse.REMAINDER, help="options for JupyterLab")
+    return parser
+
+
+def _output(path: str, *inputs: str | None) -> Path:
+    """The output's path, checked before any work is done."""
+    target = check_writable(path)
+    if target in [Path(name).expanduser().resolve() for name in inputs if name]:
+        raise cl.InputError(f"{path} is an input, and would be overwritten. Choose another output.")
+    return target
+
+
+def _run(args: argparse.Namespace) -> None:
+    output = _output(args.output, args.alignment, args.structure)
+    alignment, reference = cl.read_alignment(args.alignment), args.reference
+    if reference and reference.isdigit() and reference not in alignment.names:
+        reference = int(reference)
+    options = {name: getattr(args, name) for name in ("chain", "positions", "preset", "lengths", "time_limit")}
+    methods = args.methods and ",".join(args.methods).split(",")
+    result = cl.analyze(alignment, args.structure, methods=methods, reference=reference, **options)
+    cl.save(result, output)
+    print(f"{cl.summary(result)}\nSaved {', '.join(result.algorithm.values)} to {args.output}")
+
+
+def copy_notebooks(folder: Path) -> None:
+    """Copy the notebooks that the folder lacks. One that is there already is never touched."""
+    from covarlab import notebooks
+
+    source = Path(notebooks.__file__).parent
+    for notebook in source.rglob("*.ipynb"):
+        target = folder / notebook.relative_to(source)
+        if not target.exists() and ".ipynb_checkpoints" not in notebook.parts:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(notebook, target)
+
+
+def _lab(args: argparse.Namespace) -> None:
+    from jupyterlab.labapp import LabApp
+
+    folder = args.folder.expanduser().resolve()
+    copy_notebooks(folder)
+    os.chdir(folder)
+    as_root = ["--allow-root"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []  # as in a container
+    LabApp.launch_instance(["--LabApp.default_url=/lab/tree/01_explore.ipynb", *as_root, *args.jupyter])

@@ -1,0 +1,166 @@
+"""Short vectors for Numba kernels, so that one pass over the rows serves many columns at once.
+
+`load` gives a vector, the operators work lane by lane (a scalar is repeated), and `store` writes one back.
+LLVM turns them into whatever vector instructions the processor has. Offsets count elements of the flattened,
+contiguous array, and are not checked: callers pad their arrays.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+from covarlab.work import kernel
+
+
+class Lanes(types.Type):
+    """The Numba type of `width` values of `dtype`."""
+
+    def __init__(self, dtype: Any, width: int) -> None:
+        self.dtype, self.width = dtype, width
+        super().__init__(f"Lanes({dtype}, {width})")
+
+
+@register_model(Lanes)
+class _Model(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
+        element = manager.lookup(lanes.dtype).get_value_type()
+        super().__init__(manager, lanes, ir.VectorType(element, lanes.width))
+
+
+def padded(array: np.ndarray, multiple: int, value: int = 0) -> np.ndarray:
+    """A contiguous copy whose last axis is filled with `value` up to a multiple of `multiple`."""
+    widths = [(0, 0)] * (array.ndim - 1) + [(0, -array.shape[-1] % multiple)]
+    return np.ascontiguousarray(np.pad(array, widths, constant_values=value))
+
+
+def _address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any, lanes: Lanes) -> Any:
+    data = context.make_array(array_type)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [offset]), context.get_value_type(lanes).as_pointer())
+
+
+def _spread(context: Any, builder: Any, value: Any, kind: Any, lanes: Lanes) -> Any:
+    if isinstance(kind, Lanes):
+        return value
+    empty = ir.Constant(context.get_value_type(lanes), ir.Undefined)
+    first = builder.insert_element(empty, context.cast(builder, value, kind, lanes.dtype), ir.IntType(32)(0))
+    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(ir.IntType(32), lanes.width), None))
+
+
+@intrinsic(prefer_literal=True)
+def load(_: Any, array: Any, offset: Any, width: Any) -> Any:
+    """`width` (a constant) elements from `offset`."""
+    lanes = Lanes(array.dtype, width.literal_value)
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, array, args[0], args[1], lanes), align=1)
+
+    return lanes(array, types.intp, width), build
+
+
+@intrinsic
+def store(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
+    """Write a vector at `offset`."""
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> None:
+        builder.store(args[2], _address(context, builder, array, args[0], args[1], lanes), align=1)
+
+    return types.void(array, types.intp, lanes), build
+
+
+@intrinsic(prefer_literal=True)
+def repeat(_: Any, value: Any, width: Any) -> Any:
+    """A vector of `width` (a constant) copies of a scalar."""
+    lanes = Lanes(value, width.literal_value)
+    return lanes(value, width), lambda c, b, _, args: _spread(c, b, args[0], value, lanes)
+
+
+@intrinsic
+def where(_: Any, mask: Any, yes: Any, no: Any) -> Any:
+    """`yes` in the lanes where the mask is set, and `no` in the others."""
+    lanes = yes if isinstance(yes, Lanes) else Lanes(yes, mask.width)
+
+    def build(c: Any, builder: Any, _: Any, args: Any) -> Any:
+        choices = _spread(c, builder, args[1], yes, lanes), _spread(c, builder, args[2], no, lanes)
+        return builder.select(args[0], *choices)
+
+    return lanes(mask, yes, no), build
+
+
+@intrinsic
+def count(_: Any, mask: Any) -> Any:
+    """The number of lanes that are set in a mask of 64."""
+    return types.int64(mask), lambda _, b, __, args: b.ctpop(b.bitcast(args[0], ir.IntType(64)))
+
+
+@intrinsic
+def total(_: Any, lanes: Any) -> Any:
+    """The sum of the lanes."""
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        element = context.get_value_type(lanes.dtype)
+        name = f"llvm.vector.reduce.fadd.v{lanes.width}f{lanes.dtype.bitwidth}"
+        signature = ir.FunctionType(element, [element, args[0].type])
+        function = cgutils.get_or_insert_function(builder.module, signature, name)
+        return builder.call(function, [element(0), args[0]], fastmath=("reassoc",))
+
+    return lanes.dtype(lanes), build
+
+
+def _define(function: Callable[..., Any], emit: Callable[..., Any], is_test: bool = False) -> None:
+    @intrinsic
+    def apply(_: Any, left: Any, right: Any) -> Any:
+        lanes = left if isinstance(left, Lanes) else right
+
+        def build(c: Any, builder: Any, _: Any, args: Any) -> Any:
+            a, b = _spread(c, builder, args[0], left, lanes), _spread(c, builder, args[1], right, lanes)
+            return emit(builder, a, b, isinstance(lanes.dtype, types.Float))
+
+        return (Lanes(types.boolean, lanes.width) if is_test else lanes)(left, right), build
+
+    @overload(function, strict=False)
+    def choose(left: Any, right: Any) -> Any:
+        if isinstance(left, Lanes) or isinstance(right, Lanes):
+            return lambda left, right: apply(left, right)
+        return None
+
+
+_FUSE = ("contract",)
+_define(operator.add, lambda ir, a, b, _: ir.fadd(a, b, flags=_FUSE))
+_define(operator.sub, lambda ir, a, b, _: ir.fsub(a, b, flags=_FUSE))
+_define(operator.mul, lambda ir, a, b, _: ir.fmul(a, b, flags=_FUSE))
+_define(operator.truediv, lambda ir, a, b, _: ir.fdiv(a, b))
+_define(operator.eq, lambda ir, a, b, real: (ir.fcmp_ordered if real else ir.icmp_unsigned)("==", a, b), True)
+
+
+@intrinsic
+def _split(_: Any, lanes: Any) -> Any:
+    """(m, e) with x = m 2^e and √½ ≤ m < √2, for positive float64 lanes."""
+    root_half = int(np.float64(math.sqrt(0.5)).view(np.int64))
+    pair = types.UniTuple(lanes, 2)
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        integers = ir.VectorType(ir.IntType(64), lanes.width)
+        bits = builder.bitcast(args[0], integers)
+        exponent = builder.ashr(builder.sub(bits, integers(root_half)), integers(52))
+        mantissa = builder.bitcast(builder.sub(bits, builder.shl(exponent, integers(52))), args[0].type)
+        narrow = builder.trunc(exponent, ir.VectorType(ir.IntType(32), lanes.width))
+        return context.make_tuple(builder, pair, [mantissa, builder.sitofp(narrow, args[0].type)])
+
+    return pair(lanes), build
+
+
+@kernel
+def log2(x: Any) -> Any:
+    """The logarithm of positive float64 lanes, to 1e-12, by the series of 2 atanh((m − 1) / (m + 1))."""
+    mantissa, exponent = _split(x)
+    s = (mantissa - 1.0) / (mantissa + 1.0)
+    t = s * s
+    series = 1.0 + t * (1 / 3 + t * (1 / 5 + t * (1 / 7 + t * (1 / 9 + t * (1 / 11 + t * (1 / 13))))))
+    return exponent + s * series * (2 / math.log(2))

@@ -1,0 +1,81 @@
+"""What every method has: settings, a cost, a fit and its corrections."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from covarlab.errors import InputError
+from covarlab.methods import corrections
+from covarlab.msa.sample import Sample
+from covarlab.work import Cost
+
+PRESETS = ("default", "paper")
+
+BY_PRESET: Any = "by preset"
+"""The value of a setting that is left to the preset."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A method's matrices, columns × columns with NaN on the diagonal, and facts about the fit."""
+
+    raw: np.ndarray
+    score: np.ndarray
+    details: Mapping[str, Any] = field(default_factory=dict)
+    probability: np.ndarray | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method(ABC):
+    """A method's fields are its settings. `label` names it in the result, so that variants can be compared."""
+
+    name: ClassVar[str]
+    colour: ClassVar[str]
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    min_columns: ClassVar[int] = 3
+    cheaper: ClassVar[str] = "mi3d"
+
+    label: str = ""
+
+    def __post_init__(self) -> None:
+        for setting in fields(self):
+            value = getattr(self, setting.name)
+            is_share = setting.name in ("identity", "pseudocount", "density")
+            if isinstance(value, int | float) and not (0 < value <= 1 if is_share else value >= 0):
+                allowed = "a share above 0 and up to 1" if is_share else "zero or more"
+                raise InputError(f"{self.name}: {setting.name}={value} must be {allowed}.")
+
+    def under(self, preset: str) -> Self:
+        """This method with every setting that was left open filled in."""
+        open_settings = {k: v for k, v in self.presets.get(preset, {}).items() if getattr(self, k) == BY_PRESET}
+        return replace(self, label=self.label or self.name, **open_settings)
+
+    @abstractmethod
+    def cost(self, rows: int, columns: int, q: int) -> Cost:
+        """An estimate, made before any work."""
+
+    @abstractmethod
+    def fit(self, sample: Sample) -> Fit:
+        """Score every pair of columns."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Corrected(Method):
+    """A method whose raw scores go through APC, ZPX and the gap weight, in that order."""
+
+    apc: bool = True
+    zpx: bool = True
+    gap_power: float = 0
+
+    def corrected(self, raw: np.ndarray, sample: Sample, **details: Any) -> Fit:
+        raw = (raw + raw.T) / 2
+        np.fill_diagonal(raw, np.nan)
+        score = corrections.apc(raw, sample.chain) if self.apc else raw
+        if self.zpx:
+            score = corrections.zpx(score)
+        if self.gap_power:
+            score = corrections.gap_weight(score, sample.both_present, self.gap_power)
+        return Fit(raw, score, details)

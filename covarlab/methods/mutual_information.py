@@ -1,0 +1,77 @@
+"""Mutual information in two, three and four dimensions (Clark et al. 2014, equations 1, 5 and 11)."""
+
+import math
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from covarlab.methods.base import Corrected, Fit
+from covarlab.methods.entropy import Entropies
+from covarlab.msa.sample import Sample
+from covarlab.work import Cost
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Information(Corrected):
+    order: ClassVar[int]
+
+    identity: float | None = 0.9
+    gap_power: float = 3
+
+    def cost(self, rows: int, columns: int, q: int) -> Cost:
+        return _cost(math.comb(columns, self.order), rows, columns)
+
+    def fit(self, sample: Sample) -> Fit:
+        weights = sample.weights(self.identity)
+        raw = self._information(Entropies(sample.codes, weights, sample.q))
+        return self.corrected(raw, sample, effective_rows=weights.sum())
+
+    @abstractmethod
+    def _information(self, entropies: Entropies) -> np.ndarray: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class MI(_Information):
+    """H_i + H_j − H_ij."""
+
+    name, colour, order = "mi", "#56B4E9", 2
+
+    def _information(self, entropies: Entropies) -> np.ndarray:
+        return _both(entropies.singles()) - entropies.pair_sums(2, self.name)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MI3D(_Information):
+    """The mean, over every other column k, of H_ik + H_jk − H_k − H_ijk."""
+
+    name, colour, order, cheaper = "mi3d", "#D55E00", 3, "mi"
+
+    def _information(self, entropies: Entropies) -> np.ndarray:
+        singles, pairs = entropies.singles(), entropies.pair_sums(2, self.name)
+        ik_and_jk = _both(pairs.sum(1)) - 2 * pairs
+        k = singles.sum() - _both(singles)
+        return (ik_and_jk - k - entropies.pair_sums(3, self.name)) / (entropies.columns - 2)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MI4D(_Information):
+    """The mean, over every other pair of columns k < l, of H_ikl + H_jkl − H_kl − H_ijkl."""
+
+    name, colour, order, min_columns = "mi4d", "#A6761D", 4, 4
+
+    def _information(self, entropies: Entropies) -> np.ndarray:
+        pairs, triples = entropies.pair_sums(2, self.name), entropies.pair_sums(3, self.name)
+        ikl_and_jkl = _both(triples.sum(1) / 2) - 2 * triples
+        kl = pairs.sum() / 2 - _both(pairs.sum(1)) + pairs
+        return (ikl_and_jkl - kl - entropies.pair_sums(4, self.name)) / math.comb(entropies.columns - 2, 2)
+
+
+def _both(values: np.ndarray) -> np.ndarray:
+    """The matrix of v_i + v_j."""
+    return np.add.outer(values, values)
+
+
+def _cost(sets: float, rows: int, columns: int) -> Cost:
+    return Cost(sets * rows * 3e-10, 80 * columns**2 + 4 * rows * columns)

@@ -1,0 +1,1 @@
+"""Alignments: formats, alphabets, reference columns, weights and filters."""

@@ -1,0 +1,136 @@
+"""The result's layout: building the Dataset, and reading back the inputs that it holds."""
+
+import gzip
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from covarlab.errors import InputError, check_choice
+from covarlab.methods.base import Fit
+from covarlab.msa.alignment import Alignment, from_parsed
+from covarlab.msa.alphabet import ALPHABETS
+from covarlab.msa.formats import Parsed
+from covarlab.msa.reference import CHAIN_NAMES, Columns
+from covarlab.msa.sample import Sample
+from covarlab.structure.reading import Structure, parse_structure
+
+FORMAT_VERSION = 1
+PAIR = ("i", "j")
+
+
+def new_result(alignment: Alignment, columns: Columns, rows: np.ndarray, fits: Mapping[str, Fit]) -> xr.Dataset:
+    """The scores with their labels, and the alignment. `rows` are the ones that were scored."""
+    blank = np.full((len(columns),) * 2, np.nan)
+    dims = ("algorithm", *PAIR)
+    stored = {"names": alignment.names, "rows": alignment.rows, "annotations": alignment.annotations}
+    used = np.zeros(len(alignment), np.int8)
+    used[rows] = 1
+    result = xr.Dataset(
+        {
+            "score": (dims, [fit.score for fit in fits.values()]),
+            "raw": (dims, [fit.raw for fit in fits.values()]),
+            "probability": (dims, [blank if fit.probability is None else fit.probability for fit in fits.values()]),
+            "row_used": ("row", used),
+            "alignment": ("alignment_byte", pack(json.dumps(stored))),
+        },
+        coords={"algorithm": np.array(list(fits), str), "i": columns.position, "j": columns.position},
+        attrs={"format_version": FORMAT_VERSION},
+    )
+    return with_labels(
+        result,
+        chain=np.array(list(CHAIN_NAMES))[columns.chain],
+        number=columns.number,
+        residue=columns.residue,
+        column=columns.column,
+        pdb_residue=np.full(len(columns), ""),
+        secondary_structure=np.full(len(columns), ""),
+    )
+
+
+def with_labels(result: xr.Dataset, **labels: np.ndarray) -> xr.Dataset:
+    """Add coordinates, each in an `_i` and a `_j` form."""
+    return result.assign_coords({f"{name}_{axis}": (axis, values) for name, values in labels.items() for axis in PAIR})
+
+
+def pack(text: str) -> np.ndarray:
+    """Text as gzip bytes."""
+    return np.frombuffer(gzip.compress(text.encode(), 1, mtime=0), np.uint8)
+
+
+def _unpack(stored: xr.DataArray) -> str:
+    return gzip.decompress(stored.values.tobytes()).decode()
+
+
+def settings(result: xr.Dataset) -> dict[str, Any]:
+    """Every setting that made a result."""
+    return json.loads(result.attrs["settings"])
+
+
+def with_settings(result: xr.Dataset, **changes: Any) -> xr.Dataset:
+    merged = json.loads(result.attrs.get("settings", "{}")) | changes
+    return result.assign_attrs(settings=json.dumps(merged, default=lambda value: value.tolist()))
+
+
+def methods_of(result: xr.Dataset) -> list[str]:
+    return [str(name) for name in result.algorithm.values]
+
+
+def check_method(result: xr.Dataset, method: str | None) -> str:
+    """A method that the result holds; by default, its first."""
+    method = methods_of(result)[0] if method is None else method
+    check_choice("method", method, methods_of(result))
+    return method
+
+
+def has_structure(result: xr.Dataset) -> bool:
+    return "structure" in result
+
+
+def need_structure(result: xr.Dataset) -> None:
+    if not has_structure(result):
+        raise InputError("This needs a structure, and the result has none. Add one with with_structure().")
+
+
+def index_of(result: xr.Dataset, position: int) -> int:
+    """The array offset of a position."""
+    found = np.flatnonzero(result.i.values == position)
+    if not len(found):
+        raise InputError(
+            f"Position {position!r} was not scored. The positions run from {result.i.values[0]} to "
+            f"{result.i.values[-1]}; position(result, ...) converts a number in the structure."
+        )
+    return int(found[0])
+
+
+def alignment_of(result: xr.Dataset) -> Alignment:
+    """The whole alignment that a result was made from."""
+    made = settings(result)
+    parsed = Parsed(**json.loads(_unpack(result.alignment)), lengths=made["lengths"])
+    return from_parsed(made["alignment"], parsed, made["alphabet"])
+
+
+def column_index(result: xr.Dataset, alignment: Alignment) -> np.ndarray:
+    """For each position, its column in `alignment.codes`."""
+    return np.searchsorted(alignment.offsets(settings(result)["reference_index"]), result.column_i.values - 1)
+
+
+def chain_index(result: xr.Dataset) -> np.ndarray:
+    """For each position, its chain, from 0."""
+    return np.array([CHAIN_NAMES.index(name) for name in result.chain_i.values])
+
+
+def sample_of(result: xr.Dataset) -> Sample:
+    """The rows and columns that were scored."""
+    alignment, made = alignment_of(result), settings(result)
+    others = np.setdiff1d(np.flatnonzero(result.row_used.values), made["reference_index"])
+    codes = alignment.codes[np.ix_(np.r_[made["reference_index"], others], column_index(result, alignment))]
+    return Sample(codes, ALPHABETS[made["alphabet"]], chain_index(result))
+
+
+def structure_of(result: xr.Dataset) -> Structure:
+    """The structure that a result holds."""
+    need_structure(result)
+    return parse_structure(settings(result)["structure"]["source"], _unpack(result.structure))

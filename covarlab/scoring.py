@@ -1,0 +1,68 @@
+"""Running methods on a sample, with the presets' treatment of empty and invariant columns."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from covarlab.errors import InputError
+from covarlab.methods.base import Fit, Method
+from covarlab.msa.sample import Sample
+from covarlab.msa.weights import weights_cost
+from covarlab.work import Cost
+
+MAX_GAPS = 0.9
+
+
+def check_cost(methods: Sequence[Method], shape: Sequence[int], q: int, time_limit: float) -> None:
+    """Refuse work that would outlast the limit or exhaust memory, naming the method that is most to blame."""
+    rows, columns = shape
+    costs = [method.cost(rows, columns, q) for method in methods]
+    weights = weights_cost(rows, columns)
+    total = Cost(
+        sum(cost.seconds for cost in costs) + 2 * weights.seconds,
+        max(cost.bytes for cost in costs) + 48 * len(methods) * columns**2,
+    )
+    worst = max(zip(methods, costs, strict=True), key=lambda pair: pair[1].seconds + pair[1].bytes / 1e7)[0]
+    way_forward = f"Use {worst.cheaper} instead, or fewer columns with positions=(first, last), or fewer rows."
+    total.check(f"{worst.label} on {rows:,} rows × {columns:,} columns", way_forward, time_limit)
+
+
+def score(sample: Sample, methods: Sequence[Method], preset: str = "default") -> dict[str, Fit]:
+    """Each method's fit, by label."""
+    counts = sample.counts()
+    invariant = counts.max(1) == len(sample.codes)
+    fitted = counts[:, -1] <= MAX_GAPS * len(sample.codes) if preset == "default" else np.ones_like(invariant)
+    if np.count_nonzero(fitted & ~invariant) < 2:
+        raise InputError(
+            "there is no variation to measure: fewer than two columns differ between the rows. "
+            "Add more distant homologs"
+        )
+    for method in methods:
+        if fitted.sum() < method.min_columns:
+            raise InputError(f"{method.label} needs at least {method.min_columns} columns. Give a longer alignment")
+    if not fitted.all():
+        sample = Sample(
+            sample.codes[:, fitted], sample.alphabet, None if sample.chain is None else sample.chain[fitted]
+        )
+
+    fits = {method.label: method.fit(sample) for method in methods}
+    if preset == "default":
+        fits = {label: _ranked_last(fit, fitted, invariant) for label, fit in fits.items()}
+    return fits
+
+
+def _ranked_last(fit: Fit, fitted: np.ndarray, invariant: np.ndarray) -> Fit:
+    """Put back the columns that were left out. Their pairs rank next to last, and invariant columns' last."""
+
+    def widened(matrix: np.ndarray, fill: float) -> np.ndarray:
+        whole = np.full((len(fitted),) * 2, fill)
+        whole[np.ix_(fitted, fitted)] = matrix
+        np.fill_diagonal(whole, np.nan)
+        return whole
+
+    low = np.nanmin(fit.score)
+    step = 0.01 * (np.nanmax(fit.score) - low) or 1.0
+    scores = widened(fit.score, low - step)
+    scores[np.logical_or.outer(invariant, invariant) & ~np.isnan(scores)] = low - 2 * step
+    probability = None if fit.probability is None else widened(fit.probability, 0.0)
+    return Fit(widened(fit.raw, 0.0), scores, fit.details, probability)

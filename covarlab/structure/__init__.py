@@ -1,0 +1,1 @@
+"""Structures: reading, mapping to columns, distances and secondary structure."""

@@ -1,0 +1,91 @@
+"""Running kernels on threads, with a progress bar, so that an interrupt is heard at once.
+
+Kernels release the GIL and do one short task each. Tasks never depend on the number of threads, and their
+results come back in order, so sums are the same to the last bit however many threads there are.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from typing import Any, Self, TypeVar
+
+import numba
+import psutil
+
+from covarlab.errors import TooLargeError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
+
+
+class Workers:
+    """A pool of `numba.get_num_threads()` threads, and a bar that appears after a second."""
+
+    def __init__(self, label: str, total: int | None = None) -> None:
+        from tqdm.auto import tqdm  # in a notebook this loads ipywidgets, which `import covarlab` must not
+
+        self._threads = numba.get_num_threads()
+        self._pool = ThreadPoolExecutor(self._threads)
+        shape = "{desc}: {percentage:3.0f}%|{bar}| {remaining} left" if total else "{desc}: {elapsed}"
+        self.bar = tqdm(desc=label, total=total, delay=1, leave=False, miniters=0, bar_format=shape)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)
+        self.bar.close()
+
+    def map(self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
+        """Results in the order of the tasks. Only a few are held at a time."""
+        running: deque[Future[R]] = deque()
+        for task in tasks:
+            running.append(self._pool.submit(function, task))
+            if len(running) > 2 * self._threads:
+                yield self._finish(running.popleft())
+        while running:
+            yield self._finish(running.popleft())
+
+    def call(self, function: Callable[..., R], *args: Any, **options: Any) -> R:
+        """One long call, such as LAPACK's. An interrupt abandons it."""
+        return self._finish(self._pool.submit(function, *args, **options))
+
+    def _finish(self, future: Future[R]) -> R:
+        while not wait([future], timeout=0.2).done:
+            self.bar.update(0)
+        if self.bar.total:
+            self.bar.update()
+        return future.result()
+
+
+@dataclass(frozen=True)
+class Cost:
+    """What a piece of work will take on two cores."""
+
+    seconds: float
+    bytes: float
+
+    def check(self, what: str, way_forward: str, time_limit: float) -> None:
+        """Refuse work that would outlast `time_limit` seconds, or exhaust this machine's memory."""
+        free = psutil.virtual_memory().available
+        if self.bytes > free:
+            raise TooLargeError(
+                f"{what} would need about {self.bytes / 1e9:,.1f} GB of memory, and {free / 1e9:.1f} GB "
+                f"is free. {way_forward}"
+            )
+        seconds = self.seconds * 2 / numba.get_num_threads()
+        if seconds > time_limit:
+            raise TooLargeError(
+                f"{what} would take about {_duration(seconds)}. {way_forward} "
+                "To wait for it anyway, raise time_limit (in seconds)."
+            )
+
+
+def _duration(seconds: float) -> str:
+    for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= size:
+            return f"{seconds / size:,.1f} {unit}"
+    return f"{seconds:.2g} seconds"
