@@ -1,6 +1,6 @@
 """Covariation in protein alignments. Start with `analyze`; the panels are in `covarlab.widgets`."""
 
-from covarlab.analysis.columns import combinations, conservation
+from covarlab.analysis.columns import combinations, conservation, covariation
 from covarlab.analysis.contacts import chance, precision
 from covarlab.analysis.numbering import position
 from covarlab.analysis.ranking import partners, top_pairs
@@ -27,6 +27,7 @@ __all__ = [
     "chance",
     "combinations",
     "conservation",
+    "covariation",
     "example",
     "load",
     "partners",

@@ -10,7 +10,7 @@ import xarray as xr
 
 from covarlab.errors import InputError, check_choice
 from covarlab.methods.base import Fit
-from covarlab.msa.alignment import Alignment, from_parsed
+from covarlab.msa.alignment import Alignment, encoded
 from covarlab.msa.alphabet import ALPHABETS
 from covarlab.msa.formats import Parsed
 from covarlab.msa.reference import CHAIN_NAMES, Columns
@@ -25,7 +25,8 @@ def new_result(alignment: Alignment, columns: Columns, rows: np.ndarray, fits: M
     """The scores with their labels, and the alignment. `rows` are the ones that were scored."""
     blank = np.full((len(columns),) * 2, np.nan)
     dims = ("algorithm", *PAIR)
-    stored = {"names": alignment.names, "rows": alignment.rows, "annotations": alignment.annotations}
+    stored: dict[str, Any] = {"names": alignment.names, "rows": alignment.rows, "annotations": alignment.annotations}
+    stored["aligned"] = None if alignment.aligned is None else alignment.aligned.tolist()
     used = np.zeros(len(alignment), np.int8)
     used[rows] = 1
     result = xr.Dataset(
@@ -108,8 +109,10 @@ def index_of(result: xr.Dataset, position: int) -> int:
 def alignment_of(result: xr.Dataset) -> Alignment:
     """The whole alignment that a result was made from."""
     made = settings(result)
-    parsed = Parsed(**json.loads(_unpack(result.alignment)), lengths=made["lengths"])
-    return from_parsed(made["alignment"], parsed, made["alphabet"])
+    stored = json.loads(_unpack(result.alignment))
+    aligned = stored.pop("aligned")
+    parsed = Parsed(**stored, lengths=made["lengths"])
+    return encoded(made["alignment"], parsed, ALPHABETS[made["alphabet"]], aligned and np.array(aligned))
 
 
 def column_index(result: xr.Dataset, alignment: Alignment) -> np.ndarray:

@@ -1,6 +1,7 @@
 """What the columns hold: conservation, and the residue combinations behind a pair's score."""
 
 import numpy as np
+import pandas as pd
 import scipy
 import xarray as xr
 
@@ -28,3 +29,9 @@ def combinations(result: xr.Dataset, i: int, j: int, sample: Sample | None = Non
     dims, symbols = ("symbol_i", "symbol_j"), list(sample.alphabet.symbols)
     table = xr.Dataset({"observed": (dims, observed), "expected": (dims, expected)}, dict.fromkeys(dims, symbols))
     return table.isel(symbol_i=observed.sum(1) > 0, symbol_j=observed.sum(0) > 0)
+
+
+def covariation(result: xr.Dataset, pairs: pd.DataFrame) -> xr.DataArray:
+    """For each position, the number of pairs in a table from `top_pairs` that it takes part in."""
+    ends = np.searchsorted(result.i.values, pairs[["i", "j"]].drop_duplicates().to_numpy().ravel())
+    return xr.DataArray(np.bincount(ends, minlength=result.sizes["i"]), result.i.coords, name="covariation")

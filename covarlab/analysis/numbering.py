@@ -16,14 +16,16 @@ def position(result: xr.Dataset, residue: str | int) -> int:
 
 
 def find_residue(result: xr.Dataset, residue: str | int) -> int:
-    """As `position`; but without a structure, the numbers are the reference's."""
+    """As `position`; but in brackets, or without a structure, the numbers are the reference's."""
     from Bio.SeqUtils import seq1
 
-    typed = re.fullmatch(r"(?:(\w*):)?([A-Za-z]{3}|[A-Za-z])?(-?\d+[A-Za-z]?)", "".join(str(residue).split()))
+    pattern = r"(?:(\w*):)?([A-Za-z]{3}|[A-Za-z])?(?:(-?\d+[A-Za-z]?)|\((\d+)\))"
+    typed = re.fullmatch(pattern, "".join(str(residue).split()))
     if not typed:
         raise InputError(f"Can't read {residue!r} as a residue. Write it like 195, S195, 52B or E:195.")
-    chain, letter, number = typed.groups()
-    chains, numbers = _chains_and_numbers(result)
+    chain, letter, number, bracketed = typed.groups()
+    chains, numbers = _chains_and_numbers(result, of_reference=bool(bracketed))
+    number = number or bracketed
     found = np.flatnonzero((np.char.upper(numbers) == number.upper()) & ((chains == chain) | (chain is None)))
     if len(found) > 1:
         raise InputError(f"Several chains have a residue {number}. Name one, as in {chains[found[0]]}:{number}.")
@@ -51,8 +53,8 @@ def residue_names(result: xr.Dataset) -> np.ndarray:
     return np.array([a + colon + letter + b for (a, colon, b), letter in zip(parts, letters, strict=True)])
 
 
-def _chains_and_numbers(result: xr.Dataset) -> tuple[np.ndarray, np.ndarray]:
-    if not has_structure(result):
+def _chains_and_numbers(result: xr.Dataset, of_reference: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    if of_reference or not has_structure(result):
         return result.chain_i.values.astype(str), result.number_i.values.astype(str)
     chains, _, numbers = np.char.rpartition(result.pdb_residue_i.values.astype(str), ":").T
     return chains, numbers

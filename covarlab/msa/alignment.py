@@ -3,7 +3,7 @@
 import re
 import string
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -38,6 +38,12 @@ class Alignment:
     def __repr__(self) -> str:
         rows, columns = self.codes.shape
         return f"<Alignment {self.source}: {rows:,} {self.alphabet.name} rows × {columns:,} columns>"
+
+    def subsample(self, rows: int) -> "Alignment":
+        """The first row, and others evenly spaced through the file: `rows` in all, or as many as there are."""
+        kept = np.r_[0, np.linspace(1, len(self) - 1, min(rows, len(self)) - 1).astype(int)]
+        names, written = [self.names[k] for k in kept], [self.rows[k] for k in kept]
+        return replace(self, names=names, rows=written, codes=self.codes[kept])
 
     def offsets(self, row: int) -> np.ndarray:
         """Where each column stands in a row as written."""
@@ -109,13 +115,17 @@ def from_parsed(source: str, parsed: Parsed, alphabet: str | None = None) -> Ali
                 f"{source}: row {name!r} holds {illegal.decode()[0]!r}, which is neither a residue nor a gap. "
                 "Remove it, or save the alignment as FASTA."
             )
-    if all(row.endswith("*") for row in rows) or len(set(map(len, rows))) > 1:
-        rows = [row.removesuffix("*") for row in rows] if _stops_are_extra(rows) else rows
+    if any(row.endswith("*") for row in rows) and _stops_are_extra(rows):
+        rows = [row.removesuffix("*") for row in rows]
     alphabet = alphabet or recognise("".join(row[:5000] for row in rows[:: len(rows) // 50 + 1])).name
     check_choice("alphabet", alphabet, ALPHABETS)
-    table = ALPHABETS[alphabet].table
-
     aligned = _aligned_columns(rows) if len(set(map(len, rows))) == 1 else None
+    return encoded(source, replace(parsed, rows=rows), ALPHABETS[alphabet], aligned)
+
+
+def encoded(source: str, parsed: Parsed, alphabet: Alphabet, aligned: np.ndarray | None) -> Alignment:
+    """An alignment of checked rows, whose insertions are known."""
+    names, rows, table = parsed.names, parsed.rows, alphabet.table
     if aligned is None:
         kept = [row.encode().translate(table, _INSERTED) for row in rows]
         _check_lengths(source, names, [len(row) for row in kept])
@@ -125,8 +135,7 @@ def from_parsed(source: str, parsed: Parsed, alphabet: str | None = None) -> Ali
         for start in range(0, len(rows), 1000):
             block = np.frombuffer("".join(rows[start : start + 1000]).encode().translate(table), np.uint8)
             codes[start : start + 1000] = block.reshape(-1, len(aligned)).compress(aligned, axis=1)
-    annotations, lengths = parsed.annotations, parsed.lengths
-    return Alignment(source, names, rows, codes, ALPHABETS[alphabet], annotations, lengths, aligned)
+    return Alignment(source, names, rows, codes, alphabet, parsed.annotations, parsed.lengths, aligned)
 
 
 def _stops_are_extra(rows: list[str]) -> bool:

@@ -1,6 +1,7 @@
 """Which residue of a structure belongs to which column, found by aligning sequences and never by numbers."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -21,6 +22,7 @@ _SHORTLIST = 12
 _GAP_OPEN, _GAP_EXTEND = 12, 1
 _BREAK_OPEN, _BREAK_EXTEND = 4, 0.1  # where the chain is broken, residues are expected to be missing
 _END_MUTATIONS = 3
+_TAGS = re.compile(r".{0,4}H{6,}.{0,3}|LVPRGSH?|ENLYFQ|LEVLFQGP|DYKDDDDK|WSHPQFEK")  # no evidence of kinship
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,10 +59,11 @@ def match_structure(
     best_score, best = 0.0, None
     for candidate in chains:
         shared = _shared_words(codes, candidate.alphabet.encode(candidate.sequence), candidate.alphabet.gap)
+        untagged = _TAGS.sub(lambda tag: "X" * len(tag[0]), _plain(candidate))
         shortlist = whole[np.argsort(-shared[whole], kind="stable")[:_SHORTLIST]]
         for row in [first, *sorted(shortlist)]:
             sequence, columns = _part(alignment, row, within)
-            score = _aligner(alignment.alphabet).score(sequence, _plain(candidate)) if sequence else 0
+            score = _aligner(alignment.alphabet).score(sequence, untagged) if sequence else 0
             if score > best_score:
                 best_score, best = score, (candidate, int(row), sequence, columns)
 
@@ -68,11 +71,12 @@ def match_structure(
     if best:
         candidate, row, sequence, columns = best
         pairs = _pair_residues(sequence, candidate)
-        identity = float(np.mean([sequence[a] == _plain(candidate)[b] for a, b in pairs]))
+        own = _plain(candidate)
+        identity = float(np.mean([sequence[a] == own[b] for a, b in pairs]))
         searched = sum(len(other.sequence) for other in chains) * len(sequence) * len(whole)
-        enough = min(50, len(sequence) / 2, len(candidate.sequence) / 2)  # a shared tag is no match
+        enough = min(50, len(sequence) / 2, len(candidate.sequence) / 2)
         significant = _expected(best_score, searched, alignment.alphabet) < _MAX_EXPECTED
-        if identity >= MIN_IDENTITY and len(pairs) >= enough and (significant or sequence == _plain(candidate)):
+        if identity >= MIN_IDENTITY and len(pairs) >= enough and (significant or sequence == own):
             pairs = pairs[columns[pairs[:, 0]] >= 0]
             residues = np.full(len(within), -1)
             residues[columns[pairs[:, 0]]] = pairs[:, 1]

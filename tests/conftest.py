@@ -1,0 +1,61 @@
+import os
+import shutil
+
+import numpy as np
+import pytest
+from hypothesis import settings
+
+import covarlab as cl
+from benchmarks.families import DATA
+from tests.helpers import INPUTS
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+def _need(present, reason):
+    if not present:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def need():
+    """Skip a test for want of something, but fail in CI."""
+    return _need
+
+
+@pytest.fixture(scope="session")
+def shared():
+    _need((DATA / "arsc").is_dir(), f"no reference data in {DATA}; set COVARLAB_DATA")
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from tests.browser.lab import chromium
+
+    _need(shutil.which("chromium"), "no chromium on PATH")
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def arsc(shared):
+    """The paper's case, with every method."""
+    files = shared / "arsc/ARSC_95.faln", shared / "arsc/1JZW.pdb"
+    return cl.analyze(*files, methods=["mi", "mi3d", "mi4d"], positions=(3, 140), preset="paper")
+
+
+@pytest.fixture(scope="session")
+def maps(shared):
+    return np.load(shared / "arsc/maps.npz")
+
+
+@pytest.fixture(scope="session")
+def clean():
+    return cl.analyze(INPUTS / "clean.fasta", INPUTS / "clean.pdb", methods=["mi3d", "mi"])
+
+
+@pytest.fixture(scope="session")
+def trypsin():
+    return cl.analyze(*cl.example("trypsin"), methods=["mi3d", "mi"])

@@ -1,0 +1,98 @@
+import numpy as np
+import pytest
+
+import covarlab as cl
+from covarlab import widgets
+from covarlab.widgets import Explorer
+from tests.helpers import INPUTS, ROWS, fasta, pair_set
+
+
+def spots(explorer, method=None):
+    data = explorer.map.plot.spots.data
+    return {(y, x) for x, y, name in zip(data["x"], data["y"], data["method"], strict=True) if method in (None, name)}
+
+
+def test_every_panel_follows_the_slider(trypsin):
+    explorer = Explorer(trypsin)
+    assert (explorer.view.min_separation, explorer.view.cutoff, explorer.view.measure) == (6, 8, "cb")
+    explorer.controls.count.value = 20
+    top = cl.top_pairs(trypsin, "mi3d", 20, min_separation=6)
+    assert spots(explorer) == pair_set(top) | {(j, i) for i, j in pair_set(top)}
+    assert {tuple(link["pair"]) for link in explorer.structure.viewer.scene["links"]} == pair_set(top)
+    assert pair_set(explorer.open_tab("Pairs")[0].source.data) == pair_set(top)
+    assert f"precision {(top.distance < 8).mean():.0%}" in explorer.controls.status.value
+
+
+def test_a_threshold_by_score(trypsin):
+    explorer = Explorer(trypsin, n=20)
+    explorer.controls.by.value = "min_score"
+    assert explorer.view.n == 20
+    explorer.controls.score.value = 50
+    assert len(explorer.view.pairs) == (cl.top_pairs(trypsin, min_separation=6).score >= 50).sum() > 0
+    explorer.view.n = 7
+    assert (explorer.view.min_score, explorer.controls.by.value, explorer.controls.count.value) == (None, "n", 7)
+
+
+def test_one_method_in_each_triangle(trypsin):
+    explorer = Explorer(trypsin, layout="triangles")
+    explorer.controls.toggles["mi"].value = True
+    assert {i < j for i, j in spots(explorer, "mi3d")} == {True}
+    assert {i < j for i, j in spots(explorer, "mi")} == {False}
+
+
+def test_pairs_that_the_structure_lacks_are_unknown(clean):
+    explorer = Explorer(cl.with_structure(clean, INPUTS / "missing_loop.pdb"), n=435, min_separation=1)
+    known = np.delete(np.delete(clean.distance.sel(measure="cb").values, range(13, 17), 0), range(13, 17), 1)
+    share = np.mean(known[np.triu_indices(26, 1)] < 8)
+    assert f"precision {share:.0%} (110 unknown)" in explorer.controls.status.value
+    assert f"chance {share:.1%}" in explorer.controls.status.value
+
+
+def test_typing_a_residue_lists_its_partners(trypsin):
+    explorer = Explorer(trypsin)
+    panel = explorer.open_tab("Partners")[0]
+    panel.typed.value = "195"
+    assert explorer.structure.viewer.scene["picked"] == [177]
+    assert panel.source.data["name_j"][0] == "H57"
+    panel.typed.value = "999"
+    assert "not among" in panel.message.value
+
+
+def test_the_printed_code_recreates_the_view(trypsin):
+    explorer = Explorer(trypsin, methods=["mi", "mi3d"], min_score=12.5, pair=("E:201", "E:136"), measure="closest")
+    assert eval(explorer.view.code().split("\n")[-1], {"Explorer": Explorer, "result": trypsin}).view.state() == (
+        explorer.view.state()
+    )
+
+
+@pytest.mark.parametrize("bad", [{"methods": "nope"}, {"pair": (1, 99)}, {"cutof": 5}, {"layout": "x"}, {"n": -1}])
+def test_a_refused_control_changes_nothing(bad, clean):
+    view = widgets.View(clean)
+    before = view.state()
+    with pytest.raises(ValueError):
+        view.update(min_separation=9, **bad)
+    assert view.state() == before
+
+
+@pytest.mark.parametrize(
+    "name", ["Explorer", "Controls", "ContactMap", "StructureView", "PairTable", "Partners", "PairDetail"]
+)
+@pytest.mark.parametrize("structure", [None, INPUTS / "missing_loop.pdb"])
+def test_each_panel_works_alone_with_or_without_a_structure(name, structure):
+    panel = getattr(widgets, name)(cl.analyze(INPUTS / "clean.fasta", structure, methods="mi"))
+    for controls in ({"n": 0}, {"n": 9, "pair": (3, 15), "residue": 15}, {"min_separation": 99}, {"min_score": 1}):
+        panel.view.update(structure_colour="covariation", **controls)
+    assert panel.view.pairs.empty
+
+
+def test_names_stay_text():
+    result = cl.analyze(fasta(ROWS, ["<b>x"] * 40), methods=cl.MI(label="<i>y"))
+    explorer = Explorer(result)
+    assert "&lt;b&gt;x" in explorer.children[3].value
+    assert "&lt;i&gt;y" in explorer.controls.status.value
+
+
+def test_observed_and_expected_combinations():
+    rows = [a + row for a, row in zip(["DK"] * 30 + ["KD"] * 10, ROWS, strict=True)]
+    table = cl.combinations(cl.analyze(fasta(rows), methods="mi"), 1, 2).sel(symbol_i="D", symbol_j="K")
+    assert (table.observed, table.expected) == (30, 22.5)

@@ -1,0 +1,22 @@
+"""Panels for JupyterLab. `Explorer` joins them; `covarlab.widgets.plots` has the plain figures."""
+
+from covarlab.widgets.bridge import Figure
+from covarlab.widgets.explorer import Explorer
+from covarlab.widgets.panels.contact_map import ContactMap
+from covarlab.widgets.panels.controls import Controls
+from covarlab.widgets.panels.pair import PairDetail
+from covarlab.widgets.panels.structure import StructureView
+from covarlab.widgets.panels.tables import PairTable, Partners
+from covarlab.widgets.view import View
+
+__all__ = [
+    "ContactMap",
+    "Controls",
+    "Explorer",
+    "Figure",
+    "PairDetail",
+    "PairTable",
+    "Partners",
+    "StructureView",
+    "View",
+]

@@ -1,0 +1,1 @@
+"""Panels: widgets over a shared `View`. Each also works alone."""

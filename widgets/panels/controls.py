@@ -1,0 +1,90 @@
+"""The threshold and the other controls, and the precision of what they show."""
+
+from collections.abc import Set
+from typing import Any
+
+import ipywidgets
+import numpy as np
+
+from covarlab.analysis.contacts import precision
+from covarlab.result import methods_of
+from covarlab.widgets.panels.base import Panel, dropdown, key, note, row
+from covarlab.widgets.view import MAX_PAIRS, SHOWN
+
+_MEASURES = [("Cβ", "cb"), ("centroids", "centroid"), ("closest atoms", "closest")]
+
+
+class Controls(Panel):
+    """Methods, threshold, separation and the definition of a contact."""
+
+    watches = SHOWN
+
+    def build(self) -> list[ipywidgets.Widget]:
+        view = self.view
+        self._most = min(3 * view.size, MAX_PAIRS)
+        self.toggles = {
+            name: ipywidgets.ToggleButton(description=name, layout={"width": "auto"})
+            for name in methods_of(view.result)
+        }
+        for toggle in self.toggles.values():
+            toggle.observe(self._toggled, "value")
+        self.by = dropdown("Show", [("top pairs", "n"), ("scores from", "min_score")])
+        self.by.observe(self._switched, "value")
+        wide = {"flex": "1 1 220px", "width": "auto"}
+        self.count = self.bind(ipywidgets.IntSlider(min=0, max=self._most, layout=wide), "n")
+        self.score = ipywidgets.FloatSlider(readout_format=".3g", layout=wide)
+        self.score.observe(lambda change: self.ask(min_score=change.new), "value")
+        self.count.add_class("covarlab-threshold")
+        separation = ipywidgets.BoundedIntText(min=1, max=9999, description="Separation ≥", layout={"width": "145px"})
+        cutoff = ipywidgets.BoundedFloatText(max=99, step=0.5, description="Contact < (Å)", layout={"width": "150px"})
+        contact = [self.bind(cutoff, "cutoff"), self.bind(dropdown("by", _MEASURES), "measure")]
+        layout = self.bind(dropdown("Map", [("overlaid", "overlay"), ("one per triangle", "triangles")]), "layout")
+        self.status = ipywidgets.HTML().add_class("covarlab-status")
+        toggles = ipywidgets.HBox(list(self.toggles.values()), layout={"flex_flow": "row wrap"})
+        return [
+            row(ipywidgets.Label("Methods"), toggles, layout),
+            row(
+                self.by, self.count, self.score, self.bind(separation, "min_separation"), *contact * view.has_structure
+            ),
+            self.status,
+        ]
+
+    def _toggled(self, change: Any) -> None:
+        name, shown = change.owner.description, self.view.methods
+        methods = (*shown, name) if change.new else tuple(method for method in shown if method != name)
+        if methods:  # a score means something else on another method's scale, so keep the count
+            self.ask(methods=methods, **({} if methods[0] == shown[0] else {"n": self.view.n}))
+        else:
+            change.owner.value = True
+
+    def _switched(self, change: Any) -> None:
+        scores = self.view.leading_scores()[: max(self.view.n, 1)]
+        self.ask(min_score=scores[-1] if change.new == "min_score" and len(scores) else None)
+
+    def redraw(self, changed: Set[str]) -> None:
+        view = self.view
+        for name, toggle in self.toggles.items():
+            toggle.value = name in view.methods
+        by_score = view.min_score is not None
+        self.by.value = "min_score" if by_score else "n"
+        self.count.layout.display, self.score.layout.display = ("none", None) if by_score else (None, "none")
+        if by_score:
+            scores = np.r_[view.leading_scores()[: self._most], view.min_score]
+            with self.score.hold_trait_notifications():
+                self.score.min, self.score.max, self.score.value = scores.min(), scores.max(), view.min_score
+                self.score.step = np.ptp(scores) / 500 or 1
+        self.status.value = self._status()
+
+    def _status(self) -> str:
+        view, parts = self.view, []
+        for method in view.methods:
+            pairs = view.pairs[view.pairs["method"] == method]
+            text, known = f"{method}: {len(pairs)} pairs", pairs["contact"].count()
+            if known:
+                text += f", precision {precision(pairs):.0%}"
+            if view.has_structure and known < len(pairs):
+                text += f" ({len(pairs) - known} unknown)"
+            parts.append(key(view.colours[method], text))
+        depth = view.result.attrs["effective_rows"]
+        context = f"effective depth {depth:,.0f} ({depth / view.size:.1f} per position)"
+        return " ".join([*parts, note(context if np.isnan(view.chance) else f"chance {view.chance:.1%} · {context}")])

@@ -1,0 +1,134 @@
+"""Top pairs as spots over the structure's contacts."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from bokeh.models import ColumnDataSource, CustomJSTickFormatter, HoverTool, Range1d
+from bokeh.plotting import figure
+
+from covarlab.analysis.numbering import residue_numbers
+from covarlab.analysis.ranking import distances
+from covarlab.widgets.style import GREY, MARKERS, PICKED, new_figure
+from covarlab.widgets.view import View
+
+_ELEMENTS = {"H": ("helix", "#AA4499", 0.8), "E": ("strand", "#DDCC77", 0.5)}
+
+
+def plot_contact_map(result: xr.Dataset, **controls: Any) -> figure:
+    """The contact map. `controls` are those of `View`, such as `methods`, `n` and `layout`."""
+    return MapPlot(View(result, **controls), size=480).figure
+
+
+class MapPlot:
+    """The map's figure, and the three parts of it that can be redrawn."""
+
+    def __init__(self, view: View, size: int) -> None:
+        self.view, result = view, view.result
+        first, last = result.i.values[[0, -1]].tolist()
+        self._span = first - 0.5, last + 0.5
+        self._margin = margin = 0.035 * (last - first + 1) * view.has_structure
+        self._largest_spot = float(np.clip(4.5 * size / view.size, 8, 16))
+        label = f"Residue number in the {'structure' if view.has_structure else 'reference'}"
+        low, high = self._span[0] - margin, self._span[1]
+        self.figure = plot = new_figure(
+            "Top pairs, sized by score",
+            label,
+            label,
+            legend="below",
+            frame_width=size,
+            frame_height=size,
+            x_range=Range1d(low, high, bounds="auto"),
+            y_range=Range1d(high, low, bounds="auto"),
+            name="contact map",
+        )
+        numbers = dict(zip(map(str, result.i.values), residue_numbers(result).tolist(), strict=True))
+        plot.axis.formatter = CustomJSTickFormatter(args={"numbers": numbers}, code="return numbers[tick] ?? ''")
+        plot.axis.ticker.min_interval = 1
+        plot.grid.visible = False
+
+        self.contacts, self.spots, self.guides, self.rings = (
+            ColumnDataSource(name=name) for name in ("contacts", "spots", "guides", "rings")
+        )
+        self.draw_contacts()
+        self.draw_pairs()
+        self.draw_selection()
+        self._backdrop()
+        plot.segment("x0", "y0", "x1", "y1", source=self.guides, color=PICKED, line_dash="dotted", line_width=1.5)
+        look = {"marker": "marker", "size": "size", "color": "colour", "fill_alpha": "fill", "legend_field": "method"}
+        self.spot_renderer = spots = plot.scatter("x", "y", source=self.spots, **look)
+        spots.selection_glyph = spots.nonselection_glyph = None
+        plot.scatter("x", "y", source=self.rings, size=18, fill_color=None, line_color=PICKED, line_width=2.5)
+        tips = [("pair", "@name_i – @name_j"), ("score", "@score{0.000} (@method, rank @rank)")]
+        tips += [("distance", "@distance")] * view.has_structure
+        plot.add_tools(HoverTool(renderers=[spots], tooltips=tips, visible=False))
+        plot.legend.update(ncols=5, orientation="horizontal")
+
+    def _backdrop(self) -> None:
+        """What belongs to the structure: contacts, the residues that it lacks, and helices and strands."""
+        plot, result, (low, high) = self.figure, self.view.result, self._span
+        plot.line([low, high], [low, high], color=GREY, alpha=0.5)
+        for edge in result.i.values[1:][result.chain_i.values[1:] != result.chain_i.values[:-1]] - 0.5:
+            plot.segment([low, edge], [edge, low], [high, edge], [edge, high], color=GREY)
+        if not self.view.has_structure:
+            return
+        look = {"color": GREY, "line_color": None}
+        plot.rect("x", "y", 1, 1, source=self.contacts, alpha=0.65, legend_label="contact", **look)
+        if runs := _runs(result.i.values, result.pdb_residue_i.values == ""):
+            self._bands(*runs, low, high, alpha=0.13, legend_label="not in structure", **look)
+        for state, (name, colour, width) in _ELEMENTS.items():
+            if runs := _runs(result.i.values, result.secondary_structure_i.values == state):
+                middle, half = low - self._margin / 2, self._margin * width / 2
+                self._bands(*runs, middle - half, middle + half, color=colour, line_color=None, legend_label=name)
+
+    def _bands(self, starts: list[float], ends: list[float], low: float, high: float, **look: Any) -> None:
+        """Stretches of the sequence, drawn along both axes."""
+        lows, highs = [low] * len(starts), [high] * len(starts)
+        self.figure.quad(left=starts + lows, right=ends + highs, top=lows + starts, bottom=highs + ends, **look)
+
+    def draw_contacts(self) -> None:
+        view = self.view
+        a, b = np.nonzero(distances(view.result, view.measure) < view.cutoff)
+        positions = view.result.i.values.astype(np.int32)
+        self.contacts.data = {"x": positions[a], "y": positions[b]}
+
+    def draw_pairs(self) -> None:
+        view, pairs = self.view, self.view.pairs
+        order = pairs["method"].map(view.methods.index).to_numpy(int)
+        by_method = pairs.groupby("method")["score"]
+        lowest, highest = by_method.transform("min"), by_method.transform("max")
+        strength = ((pairs["score"] - lowest) / (highest - lowest)).fillna(1).to_numpy()
+        unknown = pairs["distance"].isna().to_numpy() & view.has_structure
+        spots = pd.DataFrame(
+            {
+                "x": pairs["j"],
+                "y": pairs["i"],
+                "name_i": pairs["i"].map(view.names),
+                "name_j": pairs["j"].map(view.names),
+                "size": (self._largest_spot * np.sqrt(0.15 + 0.85 * strength)).round(1),
+                "colour": pairs["method"].map(view.colours),
+                "marker": np.array(MARKERS)[order % len(MARKERS)],
+                "fill": np.where(unknown, 0, 0.8 if len(view.methods) == 1 else 0.5),
+                "distance": np.where(unknown, "unknown", [f"{d:.1f} Å" for d in pairs["distance"]]),
+            }
+        ).join(pairs[["score", "rank", "method"]])
+        split = view.layout == "triangles" and len(view.methods) > 1
+        mirrored = spots.rename(columns={"x": "y", "y": "x"})
+        halves = [spots[order % 2 == 0], mirrored[order % 2 == 1]] if split else [spots, mirrored]
+        self.spots.data = pd.concat(halves).to_dict("list")
+
+    def draw_selection(self) -> None:
+        (low, high), pair = self._span, self.view.pair or ()
+        at = [] if self.view.residue is None else [self.view.residue]
+        lows, highs = [low] * len(at), [high] * len(at)
+        self.guides.data = {"x0": lows + at, "y0": at + lows, "x1": highs + at, "y1": at + highs}
+        self.rings.data = {"x": list(pair), "y": list(pair[::-1])}
+
+
+def _runs(positions: np.ndarray, chosen: np.ndarray) -> tuple[list[float], list[float]] | None:
+    """The edges of each stretch of chosen positions."""
+    steps = np.diff(np.r_[0, chosen, 0])
+    if not chosen.any():
+        return None
+    return (positions[steps[:-1] == 1] - 0.5).tolist(), (positions[steps[1:] == -1] + 0.5).tolist()

@@ -1,0 +1,47 @@
+"""Colours and the common look of the figures, in JupyterLab's light and dark themes."""
+
+from typing import Any
+
+import xarray as xr
+from bokeh.models import Legend
+from bokeh.plotting import figure
+
+from covarlab.methods import METHODS
+from covarlab.result import methods_of
+
+# From Okabe and Ito's palette for colour-blind readers.
+BLUE, ORANGE, GREY, PICKED = "#0072B2", "#E69F00", "#999999", "#CC79A7"
+MARKERS = ("circle", "square", "triangle", "diamond", "inverted_triangle", "hex", "plus", "star")
+_SPARE_COLOURS = ("#44AA99", "#AA4499", "#999933", "#6699CC", "#CC6677")
+
+TEXT = "var(--jp-ui-font-color1, #333)"
+_THEMED = f"""* {{
+    --bk-text-color: {TEXT}; --bk-axis-label-text-color: {TEXT}; --bk-major-label-text-color: {TEXT};
+}}"""
+
+
+def method_colours(result: xr.Dataset) -> dict[str, str]:
+    """A method has one colour everywhere. Variants and other programs' scores take spare ones."""
+    names = methods_of(result)
+    others = [name for name in names if name not in METHODS]
+    spare = {name: _SPARE_COLOURS[k % len(_SPARE_COLOURS)] for k, name in enumerate(others)}
+    return {name: spare.get(name) or METHODS[name].colour for name in names}
+
+
+def new_figure(title: str, x_label: str, y_label: str, *, legend: str | None = "right", **options: Any) -> figure:
+    """A figure whose text follows the theme. `legend` is the side on which its legend stands."""
+    options = {"frame_width": 340, "frame_height": 260, "tools": "pan,box_zoom,wheel_zoom,reset,save"} | options
+    plot = figure(title=title, x_axis_label=x_label, y_axis_label=y_label, stylesheets=[_THEMED], **options)
+    plot.background_fill_color = plot.border_fill_color = None
+    plot.outline_line_color = plot.grid.grid_line_color = GREY
+    plot.grid.grid_line_alpha, plot.outline_line_alpha = 0.15, 0.5
+    plot.axis.axis_line_color = plot.axis.minor_tick_line_color = None
+    plot.axis.major_tick_line_color = GREY
+    plot.axis.axis_label_text_font_style = "normal"
+    plot.toolbar.logo = None
+    if legend:
+        look = {"label_text_font_size": "11px", "label_height": 14, "glyph_height": 14, "glyph_width": 16}
+        key = Legend(background_fill_alpha=0, border_line_color=None, padding=2, margin=2, spacing=4, **look)
+        key.update(location="top_left", stylesheets=[f".bk-label, .bk-title {{ color: {TEXT} !important; }}"])
+        plot.add_layout(key, legend)
+    return plot

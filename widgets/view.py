@@ -1,0 +1,181 @@
+"""The controls and the selection that panels share."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import traitlets
+import xarray as xr
+
+from covarlab.analysis import ranking
+from covarlab.analysis.contacts import chance
+from covarlab.analysis.numbering import find_residue, residue_names
+from covarlab.errors import InputError, check_choice
+from covarlab.msa.sample import Sample
+from covarlab.result import check_method, has_structure, index_of, methods_of, sample_of
+from covarlab.structure.distances import MEASURES
+from covarlab.widgets.style import method_colours
+
+MAX_PAIRS = 5000
+CONTACTS = frozenset({"cutoff", "measure"})
+RANKING = CONTACTS | {"methods", "min_separation"}
+SHOWN = RANKING | {"n", "min_score"}
+SELECTION = frozenset({"pair", "residue"})
+
+
+class View(traitlets.HasTraits):
+    """What is shown of a result. Set an attribute, or several with `update`, and every panel follows.
+
+    Attributes:
+        methods: The methods shown. The first leads: it ranks partners, and `min_score` is on its scale.
+        n: How many pairs each method shows.
+        min_score: If set, `n` follows it: the number of the leading method's pairs that score this or more.
+        min_separation, cutoff, measure: Which pairs are ranked, and which count as contacts.
+        layout: "overlay", or "triangles" for the methods to take the map's two halves in turn.
+        pair_colour: "contact" or "method", in 3D.
+        structure_colour: "plain", "covariation" or "conservation".
+        ligands: Whether ligands are drawn.
+        pair: The picked (i, j), or None.
+        residue: The picked position, or None. Text such as "E:195" is read as a number in the structure.
+    """
+
+    methods = traitlets.Any(())
+    n = traitlets.CInt(0, min=0, max=MAX_PAIRS)
+    min_score = traitlets.CFloat(None, allow_none=True)
+    min_separation = traitlets.CInt(6, min=1)
+    cutoff = traitlets.CFloat(ranking.CUTOFF, min=0)
+    measure = traitlets.Enum(MEASURES, "cb")
+    layout = traitlets.Enum(("overlay", "triangles"), "overlay")
+    pair_colour = traitlets.Enum(("contact", "method"), "contact")
+    structure_colour = traitlets.Enum(("plain", "covariation", "conservation"), "plain")
+    ligands = traitlets.Bool(True)
+    pair = traitlets.Any(None, allow_none=True)
+    residue = traitlets.Any(None, allow_none=True)
+
+    def __init__(self, result: xr.Dataset, **controls: Any) -> None:
+        if not isinstance(result, xr.Dataset) or "score" not in result:
+            raise InputError(f"A panel shows what analyze() or load() returned, not a {type(result).__name__}.")
+        super().__init__()
+        self.result, self.size, self.has_structure = result, result.sizes["i"], has_structure(result)
+        self.names = dict(zip(result.i.values.tolist(), residue_names(result).tolist(), strict=True))
+        self.colours = method_colours(result)
+        self._listeners: list[Callable[[set[str]], None]] = []
+        self._memos: dict[str, tuple[Any, Any]] = {}
+        self.update(methods=methods_of(result)[0], n=self.size // 2, measure=ranking.default_measure(result))
+        self._initial = self.state()
+        self.update(**controls)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if self.has_trait(name):
+            self.update(**{name: value})
+        else:
+            super().__setattr__(name, value)
+
+    def __repr__(self) -> str:
+        return f"View({', '.join(f'{name}={value!r}' for name, value in self.state().items())})"
+
+    def state(self) -> dict[str, Any]:
+        """Every control and the selection, by name."""
+        return {name: getattr(self, name) for name in vars(View) if self.has_trait(name)}
+
+    def update(self, **controls: Any) -> None:
+        """Change several controls, and redraw once. If one is refused, none changes."""
+        before = self.state()
+        if "n" in controls:
+            controls.setdefault("min_score", None)
+        try:
+            for name, value in controls.items():
+                check_choice("control", name, before)
+                super().__setattr__(name, value)
+        except (traitlets.TraitError, InputError) as error:
+            for name, value in before.items():
+                super().__setattr__(name, value)
+            raise InputError(str(error)) from None
+        if self.min_score is not None:
+            super().__setattr__("n", min(np.count_nonzero(self.leading_scores() >= self.min_score), MAX_PAIRS))
+        if changed := {name for name, value in self.state().items() if value != before[name]}:
+            for listener in self._listeners:
+                listener(changed)
+
+    def listen(self, listener: Callable[[set[str]], None]) -> None:
+        """Call `listener` with the names of what changed, after each change."""
+        self._listeners.append(listener)
+
+    def code(self) -> str:
+        """Lines of Python that recreate this view of a `result`."""
+        changed = {name: value for name, value in self.state().items() if value != self._initial[name]}
+        if self.min_score is not None:
+            changed.pop("n", None)
+        arguments = "".join(f", {name}={value!r}" for name, value in changed.items())
+        return f"from covarlab.widgets import Explorer\n\nExplorer(result{arguments})"
+
+    @traitlets.validate("methods")
+    def _check_methods(self, proposal: Any) -> tuple[str, ...]:
+        names = [proposal.value] if isinstance(proposal.value, str) else proposal.value
+        if not len(names):
+            raise InputError("Show at least one method.")
+        return tuple(dict.fromkeys(str(check_method(self.result, name)) for name in names))
+
+    @traitlets.validate("residue")
+    def _check_residue(self, proposal: Any) -> int | None:
+        return None if proposal.value is None else self._position(proposal.value)
+
+    @traitlets.validate("pair")
+    def _check_pair(self, proposal: Any) -> tuple[int, ...] | None:
+        if proposal.value is None:
+            return None
+        if np.shape(proposal.value) != (2,) or len(pair := set(map(self._position, proposal.value))) != 2:
+            raise InputError(f"pair={proposal.value!r} must be two different positions.")
+        return tuple(sorted(pair))
+
+    def _position(self, residue: int | str) -> int:
+        if isinstance(residue, str):
+            return find_residue(self.result, residue)
+        return int(self.result.i.values[index_of(self.result, residue)])
+
+    def _memo(self, name: str, controls: Any, compute: Callable[[], Any]) -> Any:
+        """The value last computed under this name, while these controls stay as they are."""
+        key = [getattr(self, control) for control in sorted(controls)]
+        if name not in self._memos or self._memos[name][0] != key:
+            self._memos[name] = key, compute()
+        return self._memos[name][1]
+
+    @cached_property
+    def sample(self) -> Sample:
+        return sample_of(self.result)
+
+    @property
+    def contact_options(self) -> dict[str, Any]:
+        """The controls, as the keywords that the analyses take."""
+        return {"min_separation": self.min_separation, "measure": self.measure, "cutoff": self.cutoff}
+
+    def ranked(self, method: str) -> np.ndarray:
+        """Array offsets of the method's pairs at this separation, best first."""
+        return self._memo(
+            f"ranked {method}", {"min_separation"}, lambda: ranking.ranked(self.result, method, self.min_separation)
+        )
+
+    def leading_scores(self) -> np.ndarray:
+        """The leading method's best scores, in order."""
+        lead = self.methods[0]
+        return self.result.score.sel(algorithm=lead).values[tuple(self.ranked(lead)[:, :MAX_PAIRS])]
+
+    @property
+    def chance(self) -> float:
+        return self._memo("chance", RANKING, lambda: chance(self.result, **self.contact_options))
+
+    @property
+    def pairs(self) -> pd.DataFrame:
+        """The pairs that are shown: the columns of `top_pairs`, with `rank` and `method`."""
+        return self._memo("pairs", SHOWN, self._pairs)
+
+    def _pairs(self) -> pd.DataFrame:
+        tables = [
+            ranking.pair_table(self.result, method, self.ranked(method)[:, : self.n], self.measure, self.cutoff)
+            .reset_index()
+            .assign(method=method)
+            for method in self.methods
+        ]
+        return pd.concat(tables, ignore_index=True)

@@ -1,0 +1,28 @@
+// Hosts a scene in one nglview view. Every view of the widget is sent this, each time that one is added.
+function attach(view, NGL, model) {
+  if (view.attached) return;
+  view.attached = true;
+  const { stage } = view;
+  // nglview would mirror each component to the kernel and to the other views. The scene is the whole state.
+  for (const signal of ["componentAdded", "componentRemoved", "clicked"]) stage.signals[signal].removeAll();
+  view.$pickingInfo.remove();
+
+  const resize = () => view.el.clientWidth && view.setSize(view.el.clientWidth + "px", view.el.clientHeight + "px");
+  const paint = () =>
+    stage.setParameters({ backgroundColor: document.body.dataset.jpThemeLight === "false" ? "#111111" : "white" });
+  const observers = [new ResizeObserver(resize), new MutationObserver(paint)];
+  const dispose = () => { // a browser has only 16 WebGL contexts
+    view.el.scene = null;
+    observers.forEach((observer) => observer.disconnect());
+    stage.viewer.render = () => {}; // a frame may still be due
+    stage.viewer.renderer.forceContextLoss();
+    stage.dispose();
+  };
+  if (view._removed) return dispose();
+  view.once("remove", dispose);
+  observers[0].observe(view.el); // a hidden tab has no size until it opens
+  observers[1].observe(document.body, { attributeFilter: ["data-jp-theme-light"] });
+  resize();
+  paint();
+  view.el.scene = makeScene(NGL, stage, model, (pick) => view.send({ type: "pick", pick }));
+}

@@ -1,0 +1,53 @@
+"""An nglview widget that shows a scene, and gives the present one to each new view."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import traitlets
+from IPython.utils.capture import capture_output
+
+with capture_output():  # importing nglview displays a widget, whose front end is not found
+    import nglview
+
+nglview.color.ColormakerRegistry.close()
+
+_SCRIPT = "\n".join(Path(__file__).with_name(name).read_text(encoding="utf-8") for name in ("scene.js", "viewer.js"))
+
+
+class Viewer(nglview.NGLWidget):
+    """`model` is the fixed part of a scene, and `show` changes the rest."""
+
+    # nglview 4.0.1 asks for its front end at 4.0, but ships 3.1.5.
+    _model_module_version = traitlets.Unicode(">=3.1.5").tag(sync=True)
+    _view_module_version = traitlets.Unicode(">=3.1.5").tag(sync=True)
+
+    def __init__(self, model: dict[str, Any], on_pick: Callable[[dict[str, Any]], None], height: int) -> None:
+        self._model, self._on_pick = model, on_pick
+        self.scene: dict[str, Any] = {}
+        super().__init__(height=f"{height}px", width="400px", layout={"height": f"{height}px", "overflow": "hidden"})
+        self.add_class("covarlab-viewer")
+
+    def show(self, **parts: Any) -> None:
+        """Redraw the parts that differ. The camera stays where it is."""
+        if changed := {name: part for name, part in parts.items() if part != self.scene.get(name)}:
+            self.scene |= changed
+            self._remote_call("executeCode", args=[f"this.el.scene?.show({json.dumps(changed)})"])
+
+    def _initialize_threads(self) -> None:
+        """nglview starts a polling thread for each widget, and never stops it. Messages need none."""
+        self.on_msg(self._receive)
+
+    def _remote_call(self, method_name: str, *args: Any, **options: Any) -> None:
+        """nglview archives each call, to replay for new views, so that the widget's state grows without end."""
+        self.send(self._get_remote_call_msg(method_name, *args, **options))
+
+    def _receive(self, widget: Any, message: dict[str, Any], buffers: Any) -> None:
+        if message.get("type") == "request_loaded":
+            start = f"attach(this, NGL, {json.dumps(self._model)}); this.el.scene?.show({json.dumps(self.scene)})"
+            self._remote_call("executeCode", args=[f"{_SCRIPT}\n{start}"])
+        elif message.get("type") == "pick":
+            self._on_pick(message["pick"])
+        else:
+            self._handle_nglview_custom_msg(widget, message, buffers)
