@@ -2,6 +2,7 @@
 
 import io
 import time
+import tracemalloc
 from collections.abc import Callable
 from functools import partial
 
@@ -11,8 +12,9 @@ import numpy as np
 import covarlab as cl
 from benchmarks.families import arsc_codes, family
 from benchmarks.plain import plain_3d, plain_4d
-from covarlab.methods import resolve
+from covarlab.methods import METHODS, resolve
 from covarlab.msa.sample import Sample
+from covarlab.scoring import score
 from covarlab.widgets import Explorer
 
 
@@ -28,7 +30,7 @@ def seconds(work: Callable[[], object], repeats: int = 3) -> float:
 
 def ours(method: str, codes: np.ndarray) -> float:
     """From the codes to the corrected scores, weights included."""
-    return seconds(lambda: resolve(method, "default")[0].fit(Sample(codes)))
+    return seconds(lambda: score(Sample(codes), resolve(method, "default")))
 
 
 def plain(loop: Callable[..., float], codes: np.ndarray) -> float:
@@ -52,13 +54,27 @@ def slider_step() -> float:
     return float(np.median([seconds(partial(setattr, slider, "value", n), 1) for n in range(490, 510)]))
 
 
+def footprint(method: str, codes: np.ndarray) -> str:
+    """One run's time, and the most memory that its arrays took."""
+    tracemalloc.start()
+    elapsed = seconds(lambda: score(Sample(codes), resolve(method, "default")), 1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return f"{elapsed:.2f} s, {peak / 1e6:,.0f} MB"
+
+
 def main() -> None:
     shallow, deep, arsc = family("2vxnA", 300)[0].codes, family("1d1qA")[0].codes, arsc_codes()
     print("| work | seconds | plain loop | ratio |\n|---|---|---|---|")
     for method, loop, codes in (("mi3d", plain_3d, shallow), ("mi3d", plain_3d, deep), ("mi4d", plain_4d, arsc)):
         own, baseline = ours(method, codes), plain(loop, codes)
         print(f"| {method} at {len(codes):,} × {codes.shape[1]} | {own:.2f} | {baseline:.1f} | {baseline / own:.1f}× |")
-    print(f"\nA slider step at 500 columns, two methods: {slider_step() * 1000:.0f} ms")
+    print("\n| method | 294 × 138 | 300 × 249 | 3,593 × 159 |\n|---|---|---|---|")
+    for method in METHODS:
+        print(f"| {method} | {' | '.join(footprint(method, codes) for codes in (arsc, shallow, deep))} |")
+    together = resolve([method for method in METHODS if method not in ("mi4d", "psicov")], "paper")
+    print(f"\nAll but mi4d and psicov on ArsC: {seconds(lambda: score(Sample(arsc), together, 'paper'), 1):.1f} s")
+    print(f"A slider step at 500 columns, two methods: {slider_step() * 1000:.0f} ms")
 
 
 if __name__ == "__main__":

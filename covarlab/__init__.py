@@ -5,8 +5,12 @@ from covarlab.analysis.contacts import chance, precision
 from covarlab.analysis.numbering import position
 from covarlab.analysis.ranking import partners, top_pairs
 from covarlab.data import example
-from covarlab.errors import InputError, TooLargeError
+from covarlab.errors import ConvergenceError, InputError, TooLargeError
+from covarlab.methods.mean_field import HpPCA, MfDCA
+from covarlab.methods.merged import Merged
 from covarlab.methods.mutual_information import MI, MI3D, MI4D
+from covarlab.methods.pseudolikelihood import Gremlin, PlmDCA
+from covarlab.methods.psicov import Psicov, SlPsicov
 from covarlab.msa.alignment import read_alignment
 from covarlab.pipeline import analyze
 from covarlab.placement import with_structure
@@ -20,7 +24,15 @@ __all__ = [
     "MI",
     "MI3D",
     "MI4D",
+    "ConvergenceError",
+    "Gremlin",
+    "HpPCA",
     "InputError",
+    "Merged",
+    "MfDCA",
+    "PlmDCA",
+    "Psicov",
+    "SlPsicov",
     "TooLargeError",
     "__version__",
     "analyze",

@@ -19,7 +19,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
     try:
         args.command(args)
-    except (ValueError, OSError) as error:
+    except (ValueError, OSError, cl.ConvergenceError) as error:
         print(f"covarlab: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

@@ -11,6 +11,10 @@ class TooLargeError(InputError):
     """Input past a stated limit, or work that would take hours or exhaust memory."""
 
 
+class ConvergenceError(RuntimeError):
+    """A solver stopped short of its answer."""
+
+
 def check_choice(what: str, value: object, choices: Iterable[object]) -> None:
     """Raise an InputError that lists the choices, unless `value` is one of them."""
     choices = list(choices)

@@ -39,7 +39,7 @@ def read_text(source: Source, max_bytes: int) -> tuple[str, str]:
         raise InputError(f"{name} is empty. Save or download it again.")
     if re.match(r"\s*<(!doctype|html|\?xml|head|body)", text, re.IGNORECASE):
         raise InputError(f"{name} is a web page (HTML or XML), as left by a failed download. Fetch it again.")
-    return name, text.replace("\r\n", "\n").replace("\r", "\n")
+    return name, text.replace("\r\n", "\n").replace("\r", "\n").replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _drain(stream: IO[Any], name: str, max_bytes: int, text_only: bool = False) -> bytearray:

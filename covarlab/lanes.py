@@ -137,6 +137,7 @@ _define(operator.sub, lambda ir, a, b, _: ir.fsub(a, b, flags=_FUSE))
 _define(operator.mul, lambda ir, a, b, _: ir.fmul(a, b, flags=_FUSE))
 _define(operator.truediv, lambda ir, a, b, _: ir.fdiv(a, b))
 _define(operator.eq, lambda ir, a, b, real: (ir.fcmp_ordered if real else ir.icmp_unsigned)("==", a, b), True)
+_define(operator.gt, lambda ir, a, b, _: ir.fcmp_ordered(">", a, b), True)
 
 
 @intrinsic
@@ -164,3 +165,32 @@ def log2(x: Any) -> Any:
     t = s * s
     series = 1.0 + t * (1 / 3 + t * (1 / 5 + t * (1 / 7 + t * (1 / 9 + t * (1 / 11 + t * (1 / 13))))))
     return exponent + s * series * (2 / math.log(2))
+
+
+@intrinsic
+def widen(_: Any, lanes: Any) -> Any:
+    """float32 lanes as float64."""
+    wide = Lanes(types.float64, lanes.width)
+    return wide(lanes), lambda context, builder, _, args: builder.fpext(args[0], context.get_value_type(wide))
+
+
+@intrinsic
+def _power_of_two(_: Any, lanes: Any) -> Any:
+    """(2^k, x − k) for the whole number k nearest to x, in float32 lanes between −126 and 126."""
+    pair = types.UniTuple(lanes, 2)
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        integers, reals = ir.VectorType(ir.IntType(32), lanes.width), args[0].type
+        biased = builder.fptosi(builder.fadd(args[0], reals(127.5)), integers)
+        rest = builder.fsub(args[0], builder.sitofp(builder.sub(biased, integers(127)), reals))
+        return context.make_tuple(builder, pair, [builder.bitcast(builder.shl(biased, integers(23)), reals), rest])
+
+    return pair(lanes), build
+
+
+@kernel
+def exp(x: Any) -> Any:
+    """e^x of float32 lanes at or below 0, to a relative 2e-7. Below −40 it stays at e^−40, clear of denormals."""
+    power, rest = _power_of_two(where(x > -40.0, x, -40.0) * (1 / math.log(2)))
+    r = rest * math.log(2)
+    return power * (1.0 + r * (1.0 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720)))))))

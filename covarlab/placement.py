@@ -1,6 +1,7 @@
 """Putting a structure into a result: its numbering, its distances and its secondary structure."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -74,7 +75,7 @@ def place(result: xr.Dataset, alignment: Alignment, structure: Structure, matche
         structure=("structure_byte", layout.pack(structure.text)),
     )
     result = layout.with_labels(result, pdb_residue=labels.astype(str), secondary_structure=states)
-    chains = [
+    chains: list[dict[str, Any]] = [
         {
             "chain": match.chain.name,
             "row": alignment.names[match.row],

@@ -1,11 +1,13 @@
 """Running methods on a sample, with the presets' treatment of empty and invariant columns."""
 
 from collections.abc import Sequence
+from functools import cache
+from typing import Any
 
 import numpy as np
 
 from covarlab.errors import InputError
-from covarlab.methods.base import Fit, Method
+from covarlab.methods.base import Combined, Fit, Method
 from covarlab.msa.sample import Sample
 from covarlab.msa.weights import weights_cost
 from covarlab.work import Cost
@@ -45,7 +47,16 @@ def score(sample: Sample, methods: Sequence[Method], preset: str = "default") ->
             sample.codes[:, fitted], sample.alphabet, None if sample.chain is None else sample.chain[fitted]
         )
 
-    fits = {method.label: method.fit(sample) for method in methods}
+    by_label = {method.label: method for method in methods}
+
+    @cache
+    def fit_of(label: str) -> Fit:
+        method: Any = by_label[label]
+        if isinstance(method, Combined):
+            return method.combine(sample, [fit_of(name) for name in method.inputs])
+        return method.fit(sample)
+
+    fits = {label: fit_of(label) for label in by_label}
     if preset == "default":
         fits = {label: _ranked_last(fit, fitted, invariant) for label, fit in fits.items()}
     return fits

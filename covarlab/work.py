@@ -4,6 +4,7 @@ Kernels release the GIL and do one short task each. Tasks never depend on the nu
 results come back in order, so sums are the same to the last bit however many threads there are.
 """
 
+import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -19,6 +20,12 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
+
+
+def spans(count: int, size: int) -> list[tuple[int, int]]:
+    """range(count) cut evenly into (first, end) tasks of a million elements or so, where one item has `size`."""
+    tasks = max(1, min(count, 2 * math.ceil(count * size / 3e6)))
+    return [(count * k // tasks, count * (k + 1) // tasks) for k in range(tasks)]
 
 
 class Workers:
@@ -49,6 +56,10 @@ class Workers:
         while running:
             yield self._finish(running.popleft())
 
+    def run(self, function: Callable[[T], object], tasks: Iterable[T]) -> None:
+        """Do tasks that write their results in place."""
+        deque(self.map(function, tasks), 0)
+
     def call(self, function: Callable[..., R], *args: Any, **options: Any) -> R:
         """One long call, such as LAPACK's. An interrupt abandons it."""
         return self._finish(self._pool.submit(function, *args, **options))
@@ -56,8 +67,7 @@ class Workers:
     def _finish(self, future: Future[R]) -> R:
         while not wait([future], timeout=0.2).done:
             self.bar.update(0)
-        if self.bar.total:
-            self.bar.update()
+        self.bar.update(1 if self.bar.total else 0)
         return future.result()
 
 

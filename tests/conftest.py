@@ -7,7 +7,7 @@ from hypothesis import settings
 
 import covarlab as cl
 from benchmarks.families import DATA
-from tests.helpers import INPUTS
+from tests.helpers import INPUTS, PAPER_METHODS
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -43,7 +43,7 @@ def browser():
 def arsc(shared):
     """The paper's case, with every method."""
     files = shared / "arsc/ARSC_95.faln", shared / "arsc/1JZW.pdb"
-    return cl.analyze(*files, methods=["mi", "mi3d", "mi4d"], positions=(3, 140), preset="paper")
+    return cl.analyze(*files, methods=PAPER_METHODS, positions=(3, 140), preset="paper")
 
 
 @pytest.fixture(scope="session")

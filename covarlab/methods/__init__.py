@@ -3,8 +3,12 @@
 from collections.abc import Iterable
 
 from covarlab.errors import InputError, check_choice
-from covarlab.methods.base import PRESETS, Method
+from covarlab.methods.base import PRESETS, Combined, Method
+from covarlab.methods.mean_field import HpPCA, MfDCA
+from covarlab.methods.merged import Merged
 from covarlab.methods.mutual_information import MI, MI3D, MI4D
+from covarlab.methods.pseudolikelihood import Gremlin, PlmDCA
+from covarlab.methods.psicov import Psicov, SlPsicov
 
 METHODS: dict[str, type[Method]] = {
     method.name: method
@@ -12,15 +16,22 @@ METHODS: dict[str, type[Method]] = {
         MI,
         MI3D,
         MI4D,
+        SlPsicov,
+        Psicov,
+        PlmDCA,
+        Gremlin,
+        HpPCA,
+        MfDCA,
+        Merged,
     )
 }
-DEFAULT_METHODS = ("mi3d", "mi")
+DEFAULT_METHODS = ("mi3d", "gremlin", "mfdca")
 
 MethodChoice = str | Method | Iterable[str | Method]
 
 
 def resolve(methods: MethodChoice, preset: str) -> list[Method]:
-    """Method objects with every setting filled in, from names or objects."""
+    """Method objects with every setting filled in, from names or objects; then the methods that they need."""
     check_choice("preset", preset, PRESETS)
     chosen: dict[str, Method] = {}
     for method in [methods] if isinstance(methods, str | Method) else methods:
@@ -32,4 +43,8 @@ def resolve(methods: MethodChoice, preset: str) -> list[Method]:
             raise InputError(f"Two different methods are called {method.label!r}. Give one of them a label.")
     if not chosen:
         raise InputError(f"No method was given. Choose from: {', '.join(METHODS)}.")
+    for method in list(chosen.values()):
+        for name in method.inputs if isinstance(method, Combined) else ():
+            if name not in chosen:
+                chosen |= {needed.label: needed for needed in resolve(name, preset) if needed.label not in chosen}
     return list(chosen.values())

@@ -1,7 +1,7 @@
-"""What every method has: settings, a cost, a fit and its corrections."""
+"""What every method has: settings, a cost, and a way to score."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar, Self
 
@@ -16,6 +16,7 @@ PRESETS = ("default", "paper")
 
 BY_PRESET: Any = "by preset"
 """The value of a setting that is left to the preset."""
+ZPX_IN_PAPER = {"default": {"zpx": False}, "paper": {"zpx": True}}
 
 
 @dataclass(frozen=True)
@@ -57,10 +58,6 @@ class Method(ABC):
     def cost(self, rows: int, columns: int, q: int) -> Cost:
         """An estimate, made before any work."""
 
-    @abstractmethod
-    def fit(self, sample: Sample) -> Fit:
-        """Score every pair of columns."""
-
 
 @dataclass(frozen=True, kw_only=True)
 class Corrected(Method):
@@ -70,12 +67,29 @@ class Corrected(Method):
     zpx: bool = True
     gap_power: float = 0
 
+    @abstractmethod
+    def fit(self, sample: Sample) -> Fit:
+        """Score every pair of columns."""
+
     def corrected(self, raw: np.ndarray, sample: Sample, **details: Any) -> Fit:
         raw = (raw + raw.T) / 2
         np.fill_diagonal(raw, np.nan)
-        score = corrections.apc(raw, sample.chain) if self.apc else raw
-        if self.zpx:
-            score = corrections.zpx(score)
-        if self.gap_power:
-            score = corrections.gap_weight(score, sample.both_present, self.gap_power)
-        return Fit(raw, score, details)
+        return Fit(raw, self.after_apc(corrections.apc(raw, sample.chain) if self.apc else raw, sample), details)
+
+    def after_apc(self, score: np.ndarray, sample: Sample) -> np.ndarray:
+        score = corrections.zpx(score) if self.zpx else score
+        return corrections.gap_weight(score, sample.both_present, self.gap_power) if self.gap_power else score
+
+
+@dataclass(frozen=True, kw_only=True)
+class Combined(Method):
+    """A method that works from other methods' fits. `inputs` are their labels; those not asked for are brought in."""
+
+    inputs: Sequence[str] = ()
+
+    def cost(self, rows: int, columns: int, q: int) -> Cost:
+        return Cost(0, 0)
+
+    @abstractmethod
+    def combine(self, sample: Sample, fits: Sequence[Fit]) -> Fit:
+        """Score every pair of columns, from the fits of `inputs`."""

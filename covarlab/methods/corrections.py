@@ -28,5 +28,10 @@ def gap_weight(scores: np.ndarray, both_present: np.ndarray, power: float) -> np
     return (scores - np.nanmin(scores)) * both_present**power
 
 
+def scaled_to(scores: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """The multiple of `scores` that is closest to `target`."""
+    return scores * (np.nansum(scores * target) / (np.nansum(scores**2) or 1))
+
+
 def _symmetric(matrix: np.ndarray) -> np.ndarray:
     return (matrix + matrix.T) / 2

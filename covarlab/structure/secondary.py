@@ -1,5 +1,7 @@
 """Secondary structure: H for helix, E for strand, C for the rest."""
 
+from typing import Any
+
 import numpy as np
 
 from covarlab.structure.reading import Chain, Structure
@@ -8,7 +10,7 @@ from covarlab.structure.reading import Chain, Structure
 def secondary_structure(structure: Structure, chain: Chain) -> np.ndarray:
     """One letter for each residue of the chain, from the file's helix and sheet records."""
     index = {str(residue.seqid): k for k, residue in enumerate(chain.residues)}
-    elements = [("H", helix) for helix in structure.model.helices]
+    elements: list[tuple[str, Any]] = [("H", helix) for helix in structure.model.helices]
     elements += [("E", strand) for sheet in structure.model.sheets for strand in sheet.strands]
     states = np.full(len(chain.residues), "C")
     for state, element in elements:

@@ -73,7 +73,7 @@ class MapPlot:
             plot.segment([low, edge], [edge, low], [high, edge], [edge, high], color=GREY)
         if not self.view.has_structure:
             return
-        look = {"color": GREY, "line_color": None}
+        look: dict[str, Any] = {"color": GREY, "line_color": None}
         plot.rect("x", "y", 1, 1, source=self.contacts, alpha=0.65, legend_label="contact", **look)
         if runs := _runs(result.i.values, result.pdb_residue_i.values == ""):
             self._bands(*runs, low, high, alpha=0.13, legend_label="not in structure", **look)

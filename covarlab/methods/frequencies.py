@@ -1,0 +1,38 @@
+"""One variable for each column and symbol: their joint counts, and the norms of a matrix's blocks."""
+
+import numpy as np
+
+from covarlab.work import Workers, kernel, spans
+
+
+def pair_counts(variables: np.ndarray, weights: np.ndarray, size: int, workers: Workers) -> np.ndarray:
+    """The summed weight of the rows that hold both variables. `variables` is rows × columns."""
+    counts, variables = np.zeros((size, size)), np.ascontiguousarray(variables, np.uint32)
+    columns = spans(variables.shape[1], variables.size // 4)
+    workers.run(lambda part: _count(variables, weights, counts, *part), columns)
+    return counts
+
+
+def block_sums(matrix: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """The sum of each column pair's block. A column's variables run from its entry in `starts`."""
+    return np.add.reduceat(np.add.reduceat(matrix, starts, axis=1), starts, axis=0).astype(float)
+
+
+def product_norms(left: np.ndarray, right: np.ndarray, starts: np.ndarray, workers: Workers) -> np.ndarray:
+    """The Frobenius norm of each block of the symmetric leftᵀ right, which is never held whole."""
+    norms, edges = np.zeros((len(starts),) * 2), np.r_[starts, left.shape[1]]
+    for first in range(0, len(starts), 32):
+        end = min(first + 32, len(starts))
+        part = workers.call(np.matmul, left[:, edges[first] : edges[end]].T, right[:, : edges[end]])
+        sums = np.add.reduceat(np.square(part, out=part), starts[:end], axis=1)
+        norms[first:end, :end] = np.add.reduceat(sums, starts[first:end] - starts[first], axis=0)
+    return np.sqrt(np.tril(norms) + np.tril(norms, -1).T)
+
+
+@kernel
+def _count(variables: np.ndarray, weights: np.ndarray, counts: np.ndarray, first: int, end: int) -> None:
+    for column in range(first, end):
+        for row in range(len(variables)):
+            target = counts[variables[row, column]]
+            for other in variables[row]:
+                target[other] += weights[row]

@@ -1,0 +1,23 @@
+"""The merge of Clark et al. 2014."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from covarlab.methods.base import Combined, Fit
+from covarlab.methods.corrections import scaled_to
+from covarlab.msa.sample import Sample
+
+
+@dataclass(frozen=True, kw_only=True)
+class Merged(Combined):
+    """The mean of several methods' scores, each first scaled to fit the first's by least squares."""
+
+    name, colour = "merged", "#808080"
+
+    inputs: Sequence[str] = ("mi3d", "plmdca", "gremlin")
+
+    def combine(self, sample: Sample, fits: Sequence[Fit]) -> Fit:
+        merged = np.mean([scaled_to(fit.score, fits[0].score) for fit in fits], axis=0)
+        return Fit(merged, merged)
