@@ -1,10 +1,16 @@
 """Covariation in protein alignments. Start with `analyze`; the panels are in `covarlab.widgets`."""
 
+from covarlab.analysis.claims import paper_claims
 from covarlab.analysis.columns import combinations, conservation, covariation
-from covarlab.analysis.contacts import chance, precision
+from covarlab.analysis.contacts import chance, contacts_found, precision, precision_by_range
+from covarlab.analysis.curves import average
+from covarlab.analysis.networks import hubs, indirect_path, indirect_paths, transitivity, transitivity_by_separation
 from covarlab.analysis.numbering import position
+from covarlab.analysis.overlap import agreement, intersections, overlap
+from covarlab.analysis.periodicity import periodicity
 from covarlab.analysis.ranking import partners, top_pairs
 from covarlab.data import example
+from covarlab.download import fetch_arsc
 from covarlab.errors import ConvergenceError, InputError, TooLargeError
 from covarlab.methods.mean_field import HpPCA, MfDCA
 from covarlab.methods.merged import Merged
@@ -35,21 +41,35 @@ __all__ = [
     "SlPsicov",
     "TooLargeError",
     "__version__",
+    "agreement",
     "analyze",
+    "average",
     "chance",
     "combinations",
     "conservation",
+    "contacts_found",
     "covariation",
     "example",
+    "fetch_arsc",
+    "hubs",
+    "indirect_path",
+    "indirect_paths",
+    "intersections",
     "load",
+    "overlap",
+    "paper_claims",
     "partners",
+    "periodicity",
     "position",
     "precision",
+    "precision_by_range",
     "read_alignment",
     "read_structure",
     "save",
     "settings",
     "summary",
     "top_pairs",
+    "transitivity",
+    "transitivity_by_separation",
     "with_structure",
 ]

@@ -2,6 +2,7 @@
 
 from covarlab.widgets.bridge import Figure
 from covarlab.widgets.explorer import Explorer
+from covarlab.widgets.panels.comparisons import Network, Overlap, Paths, Periodicity, Precision
 from covarlab.widgets.panels.contact_map import ContactMap
 from covarlab.widgets.panels.controls import Controls
 from covarlab.widgets.panels.pair import PairDetail
@@ -14,9 +15,14 @@ __all__ = [
     "Controls",
     "Explorer",
     "Figure",
+    "Network",
+    "Overlap",
     "PairDetail",
     "PairTable",
     "Partners",
+    "Paths",
+    "Periodicity",
+    "Precision",
     "StructureView",
     "View",
 ]

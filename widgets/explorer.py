@@ -9,6 +9,7 @@ import ipywidgets
 from covarlab.errors import check_choice
 from covarlab.summary import summary
 from covarlab.widgets.panels.base import Panel, note, row
+from covarlab.widgets.panels.comparisons import Network, Overlap, Paths, Periodicity, Precision
 from covarlab.widgets.panels.contact_map import ContactMap
 from covarlab.widgets.panels.controls import Controls
 from covarlab.widgets.panels.pair import PairDetail
@@ -34,6 +35,11 @@ class Code(Panel):
 TABS: dict[str, tuple[Callable[[View], Panel], ...]] = {
     "Pairs": (PairTable, PairDetail),
     "Partners": (Partners, PairDetail),
+    "Precision": (Precision,),
+    "Overlap": (Overlap,),
+    "Periodicity": (Periodicity,),
+    "Paths": (Paths,),
+    "Network": (Network,),
     "Code": (Code,),
 }
 

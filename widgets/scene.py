@@ -1,5 +1,6 @@
 """What the 3D view draws, as plain data for scene.js."""
 
+from itertools import pairwise
 from typing import Any
 
 import gemmi
@@ -12,7 +13,7 @@ from covarlab.structure.distances import points_of
 from covarlab.widgets.style import BLUE, ORANGE, PICKED
 from covarlab.widgets.view import View
 
-PLAIN = "#BBBBBB"
+PLAIN, PATH = "#BBBBBB", "#009E73"
 SCALE = Viridis256
 _MOST_ATOMS = 30_000  # in a larger structure, only the mapped chains are drawn
 
@@ -57,6 +58,7 @@ class Scene:
             (i, j): (colour, 0.45 if view.residue in (i, j) else 0.22)
             for i, j, colour in zip(pairs["i"].tolist(), pairs["j"].tolist(), colours.tolist(), strict=True)
         }
+        rods |= {(min(step), max(step)): (PATH, 0.5) for step in pairwise(view.picked_path)}
         if view.pair and self.points.keys() >= set(view.pair):
             rods[view.pair] = PICKED, 0.5
         return [self._link(*pair, *look) for pair, look in rods.items()]

@@ -7,7 +7,7 @@ from bokeh.models import Legend
 from bokeh.plotting import figure
 
 from covarlab.methods import METHODS
-from covarlab.result import methods_of
+from covarlab.result import methods_of, settings
 
 # From Okabe and Ito's palette for colour-blind readers.
 BLUE, ORANGE, GREY, PICKED = "#0072B2", "#E69F00", "#999999", "#CC79A7"
@@ -22,7 +22,7 @@ _THEMED = f"""* {{
 
 def method_colours(result: xr.Dataset) -> dict[str, str]:
     """A method has one colour everywhere. Variants and other programs' scores take spare ones."""
-    names = methods_of(result)
+    names = dict.fromkeys([*settings(result)["methods"], *methods_of(result)])
     others = [name for name in names if name not in METHODS]
     spare = {name: _SPARE_COLOURS[k % len(_SPARE_COLOURS)] for k, name in enumerate(others)}
     return {name: spare.get(name) or METHODS[name].colour for name in names}

@@ -11,7 +11,9 @@ import xarray as xr
 
 from covarlab.analysis import ranking
 from covarlab.analysis.contacts import chance
+from covarlab.analysis.networks import indirect_path
 from covarlab.analysis.numbering import find_residue, residue_names
+from covarlab.analysis.overlap import membership
 from covarlab.errors import InputError, check_choice
 from covarlab.msa.sample import Sample
 from covarlab.result import check_method, has_structure, index_of, methods_of, sample_of
@@ -21,7 +23,7 @@ from covarlab.widgets.style import method_colours
 MAX_PAIRS = 5000
 CONTACTS = frozenset({"cutoff", "measure"})
 RANKING = CONTACTS | {"methods", "min_separation"}
-SHOWN = RANKING | {"n", "min_score"}
+SHOWN = RANKING | {"n", "min_score", "agreement", "held_by", "exclusive"}
 SELECTION = frozenset({"pair", "residue"})
 
 
@@ -33,10 +35,13 @@ class View(traitlets.HasTraits):
         n: How many pairs each method shows.
         min_score: If set, `n` follows it: the number of the leading method's pairs that score this or more.
         min_separation, cutoff, measure: Which pairs are ranked, and which count as contacts.
+        agreement: Above 1, show the pairs that at least so many of the result's methods have in their top `n`.
+        held_by, exclusive: Or show the pairs that all these methods have there and, if exclusive, no others.
         layout: "overlay", or "triangles" for the methods to take the map's two halves in turn.
         pair_colour: "contact" or "method", in 3D.
         structure_colour: "plain", "covariation" or "conservation".
         ligands: Whether ligands are drawn.
+        path: Whether the picked pair's shortest path through the other shown pairs is drawn.
         pair: The picked (i, j), or None.
         residue: The picked position, or None. Text such as "E:195" is read as a number in the structure.
     """
@@ -47,10 +52,14 @@ class View(traitlets.HasTraits):
     min_separation = traitlets.CInt(6, min=1)
     cutoff = traitlets.CFloat(ranking.CUTOFF, min=0)
     measure = traitlets.Enum(MEASURES, "cb")
+    agreement = traitlets.CInt(1, min=1)
+    held_by = traitlets.Any(())
+    exclusive = traitlets.Bool(False)
     layout = traitlets.Enum(("overlay", "triangles"), "overlay")
     pair_colour = traitlets.Enum(("contact", "method"), "contact")
     structure_colour = traitlets.Enum(("plain", "covariation", "conservation"), "plain")
     ligands = traitlets.Bool(True)
+    path = traitlets.Bool(False)
     pair = traitlets.Any(None, allow_none=True)
     residue = traitlets.Any(None, allow_none=True)
 
@@ -85,6 +94,8 @@ class View(traitlets.HasTraits):
         before = self.state()
         if "n" in controls:
             controls.setdefault("min_score", None)
+        if "agreement" in controls or "held_by" in controls:  # each replaces the other
+            controls = {"agreement": 1, "held_by": (), "exclusive": False} | controls
         try:
             for name, value in controls.items():
                 check_choice("control", name, before)
@@ -111,10 +122,10 @@ class View(traitlets.HasTraits):
         arguments = "".join(f", {name}={value!r}" for name, value in changed.items())
         return f"from covarlab.widgets import Explorer\n\nExplorer(result{arguments})"
 
-    @traitlets.validate("methods")
+    @traitlets.validate("methods", "held_by")
     def _check_methods(self, proposal: Any) -> tuple[str, ...]:
         names = [proposal.value] if isinstance(proposal.value, str) else proposal.value
-        if not len(names):
+        if not len(names) and proposal.trait.name == "methods":
             raise InputError("Show at least one method.")
         return tuple(dict.fromkeys(str(check_method(self.result, name)) for name in names))
 
@@ -171,11 +182,39 @@ class View(traitlets.HasTraits):
         """The pairs that are shown: the columns of `top_pairs`, with `rank` and `method`."""
         return self._memo("pairs", SHOWN, self._pairs)
 
+    @property
+    def selection_rule(self) -> str:
+        """In words, which pairs `agreement` or `held_by` keep; empty if neither is in use."""
+        if self.held_by:
+            return f"held by {'just ' * self.exclusive}{' and '.join(self.held_by)}"
+        return f"held by {self.agreement} or more methods" if self.agreement > 1 else ""
+
+    @property
+    def drawn_methods(self) -> list[str]:
+        """The methods that the shown pairs may come from. A pair that several hold is shown under the first."""
+        others = methods_of(self.result) if self.selection_rule else []
+        return list(self.held_by or dict.fromkeys([*self.methods, *others]))
+
+    @property
+    def picked_path(self) -> list[int]:
+        """The picked pair's shortest other path, if that is asked for and there is one."""
+        if not (self.path and self.pair and self.has_structure):
+            return []
+        return indirect_path(self.result, self.pairs, self.pair[0], self.pair[1])
+
     def _pairs(self) -> pd.DataFrame:
         tables = [
             ranking.pair_table(self.result, method, self.ranked(method)[:, : self.n], self.measure, self.cutoff)
             .reset_index()
             .assign(method=method)
-            for method in self.methods
+            for method in self.drawn_methods
         ]
-        return pd.concat(tables, ignore_index=True)
+        pairs = pd.concat(tables, ignore_index=True)
+        if not self.selection_rule:
+            return pairs
+        held = membership(self.result, {name: self.ranked(name)[:, : self.n] for name in methods_of(self.result)})
+        kept = held[list(self.held_by)].all(axis=1) & (held.sum(axis=1) >= self.agreement)
+        if self.exclusive:
+            kept &= held.sum(axis=1) == len(self.held_by)
+        pairs = pairs.drop_duplicates(["i", "j"])
+        return pairs[pd.MultiIndex.from_frame(pairs[["i", "j"]]).isin(held.index[kept])].reset_index(drop=True)

@@ -59,6 +59,21 @@ def test_a_pick_in_3d_shows_everywhere(lab):
     lab.until("model('guides').data.x0.includes(177) && model('PairTable').selected.indices.length > 0")
 
 
+def test_a_click_on_the_overlap_shows_just_those_pairs(lab, trypsin):
+    lab.python("explorer.view.update(n=60, pair=None, residue=None)")
+    lab.page.get_by_role("tab", name="Overlap").click()
+    held = cl.agreement(trypsin, 60, min_separation=6)
+    both = held.all(axis=1).sum()
+    lab.click_at("overlap", "mi", "mi3d")
+    lab.until(f"rods() === {both} && model('spots').get_length() === {2 * both}")
+    expect(lab.page.locator(".covarlab-status")).to_contain_text(f"mi3d and mi: {both} pairs, precision")
+    lab.click_at("upset", 1, 1)
+    lab.until(f"rods() === {60 - both}")
+    lab.page.get_by_role("button", name="Show all pairs again").click()
+    lab.page.get_by_role("tab", name="Pairs").click()
+    drawn(lab, 60)
+
+
 def test_a_reload_shows_the_present_state(lab):
     lab.python("explorer.view.update(n=33, pair=None)")
     drawn(lab, 33)

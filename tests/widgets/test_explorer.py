@@ -4,6 +4,7 @@ import pytest
 import covarlab as cl
 from covarlab import widgets
 from covarlab.widgets import Explorer
+from covarlab.widgets.scene import PATH
 from tests.helpers import INPUTS, ROWS, fasta, pair_set
 
 
@@ -74,9 +75,7 @@ def test_a_refused_control_changes_nothing(bad, clean):
     assert view.state() == before
 
 
-@pytest.mark.parametrize(
-    "name", ["Explorer", "Controls", "ContactMap", "StructureView", "PairTable", "Partners", "PairDetail"]
-)
+@pytest.mark.parametrize("name", sorted(set(widgets.__all__) - {"Figure", "View"}))
 @pytest.mark.parametrize("structure", [None, INPUTS / "missing_loop.pdb"])
 def test_each_panel_works_alone_with_or_without_a_structure(name, structure):
     panel = getattr(widgets, name)(cl.analyze(INPUTS / "clean.fasta", structure, methods="mi"))
@@ -96,3 +95,20 @@ def test_observed_and_expected_combinations():
     rows = [a + row for a, row in zip(["DK"] * 30 + ["KD"] * 10, ROWS, strict=True)]
     table = cl.combinations(cl.analyze(fasta(rows), methods="mi"), 1, 2).sel(symbol_i="D", symbol_j="K")
     assert (table.observed, table.expected) == (30, 22.5)
+
+
+def test_pairs_that_methods_agree_on(trypsin):
+    first, second = (pair_set(cl.top_pairs(trypsin, method, 60, min_separation=6)) for method in ("mi3d", "mi"))
+    explorer = Explorer(trypsin, n=60, agreement=2)
+    assert pair_set(explorer.view.pairs) == first & second
+    explorer.view.update(held_by="mi", exclusive=True)
+    assert {tuple(link["pair"]) for link in explorer.structure.viewer.scene["links"]} == second - first
+    assert f"just mi: {len(second - first)} pairs" in explorer.controls.status.value
+
+
+def test_a_picked_pair_shows_its_path(trypsin):
+    explorer = Explorer(trypsin, n=300, pair=("H57", "S195"))
+    explorer.open_tab("Paths")
+    path = explorer.view.picked_path
+    drawn = [link["pair"] for link in explorer.structure.viewer.scene["links"] if link["colour"] == PATH]
+    assert (path[0], path[-1]) == explorer.view.pair and len(drawn) == len(path) - 1 >= 2

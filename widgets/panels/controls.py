@@ -39,10 +39,14 @@ class Controls(Panel):
         cutoff = ipywidgets.BoundedFloatText(max=99, step=0.5, description="Contact < (Å)", layout={"width": "150px"})
         contact = [self.bind(cutoff, "cutoff"), self.bind(dropdown("by", _MEASURES), "measure")]
         layout = self.bind(dropdown("Map", [("overlaid", "overlay"), ("one per triangle", "triangles")]), "layout")
+        agreement = ipywidgets.BoundedIntText(
+            1, 1, len(self.toggles), description="Agreeing ≥", layout={"width": "130px"}
+        )
+        agreement.tooltip = "Show the pairs that at least this many of all the methods have among their top pairs"
         self.status = ipywidgets.HTML().add_class("covarlab-status")
         toggles = ipywidgets.HBox(list(self.toggles.values()), layout={"flex_flow": "row wrap"})
         return [
-            row(ipywidgets.Label("Methods"), toggles, layout),
+            row(ipywidgets.Label("Methods"), toggles, self.bind(agreement, "agreement"), layout),
             row(
                 self.by, self.count, self.score, self.bind(separation, "min_separation"), *contact * view.has_structure
             ),
@@ -77,14 +81,14 @@ class Controls(Panel):
 
     def _status(self) -> str:
         view, parts = self.view, []
-        for method in view.methods:
-            pairs = view.pairs[view.pairs["method"] == method]
-            text, known = f"{method}: {len(pairs)} pairs", pairs["contact"].count()
+        groups = [(view.colours[name], name, view.pairs[view.pairs["method"] == name]) for name in view.methods]
+        for colour, name, pairs in [("inherit", view.selection_rule, view.pairs)] if view.selection_rule else groups:
+            text, known = f"{name}: {len(pairs)} pairs", pairs["contact"].count()
             if known:
                 text += f", precision {precision(pairs):.0%}"
             if view.has_structure and known < len(pairs):
                 text += f" ({len(pairs) - known} unknown)"
-            parts.append(key(view.colours[method], text))
+            parts.append(key(colour, text))
         depth = view.result.attrs["effective_rows"]
         context = f"effective depth {depth:,.0f} ({depth / view.size:.1f} per position)"
         return " ".join([*parts, note(context if np.isnan(view.chance) else f"chance {view.chance:.1%} · {context}")])

@@ -6,7 +6,7 @@ from typing import Any
 import ipywidgets
 
 from covarlab.widgets.panels.base import Panel, dropdown, key, note, row
-from covarlab.widgets.scene import SCALE, Scene
+from covarlab.widgets.scene import PATH, SCALE, Scene
 from covarlab.widgets.style import BLUE, ORANGE
 from covarlab.widgets.view import SELECTION, SHOWN
 from covarlab.widgets.viewer import Viewer
@@ -15,7 +15,7 @@ from covarlab.widgets.viewer import Viewer
 class StructureView(Panel):
     """The 3D view. A click picks a residue or a pair."""
 
-    watches = SHOWN | SELECTION | {"pair_colour", "structure_colour", "ligands"}
+    watches = SHOWN | SELECTION | {"pair_colour", "structure_colour", "ligands", "path"}
 
     def build(self) -> list[ipywidgets.Widget]:
         if not self.view.has_structure:
@@ -43,7 +43,9 @@ class StructureView(Panel):
         if view.pair_colour == "contact":
             keys = [key(BLUE, "touch"), key(ORANGE, "don't touch")]
         else:
-            keys = [key(view.colours[method], method) for method in view.methods]
+            keys = [key(view.colours[method], method) for method in view.drawn_methods]
+        if view.path and view.pair:
+            keys.append(key(PATH, " → ".join(view.names[step] for step in view.picked_path) or "no other path"))
         if view.structure_colour != "plain":
             what = "shown pairs" if view.structure_colour == "covariation" else "conserved"
             keys += [key(SCALE[0], f"least {what}"), key(SCALE[-1], f"most {what}")]

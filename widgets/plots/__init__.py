@@ -2,5 +2,27 @@
 
 from covarlab.widgets.plots.combinations import plot_combinations
 from covarlab.widgets.plots.contact_map import plot_contact_map
+from covarlab.widgets.plots.curves import (
+    grid,
+    plot_contacts_found,
+    plot_paths,
+    plot_periodicity,
+    plot_precision,
+    plot_transitivity,
+)
+from covarlab.widgets.plots.network import plot_network
+from covarlab.widgets.plots.overlap import plot_overlap, plot_upset
 
-__all__ = ["plot_combinations", "plot_contact_map"]
+__all__ = [
+    "grid",
+    "plot_combinations",
+    "plot_contact_map",
+    "plot_contacts_found",
+    "plot_network",
+    "plot_overlap",
+    "plot_paths",
+    "plot_periodicity",
+    "plot_precision",
+    "plot_transitivity",
+    "plot_upset",
+]

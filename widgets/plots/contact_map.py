@@ -95,7 +95,7 @@ class MapPlot:
 
     def draw_pairs(self) -> None:
         view, pairs = self.view, self.view.pairs
-        order = pairs["method"].map(view.methods.index).to_numpy(int)
+        order = pairs["method"].map(view.drawn_methods.index).to_numpy(int)
         by_method = pairs.groupby("method")["score"]
         lowest, highest = by_method.transform("min"), by_method.transform("max")
         strength = ((pairs["score"] - lowest) / (highest - lowest)).fillna(1).to_numpy()
@@ -109,11 +109,11 @@ class MapPlot:
                 "size": (self._largest_spot * np.sqrt(0.15 + 0.85 * strength)).round(1),
                 "colour": pairs["method"].map(view.colours),
                 "marker": np.array(MARKERS)[order % len(MARKERS)],
-                "fill": np.where(unknown, 0, 0.8 if len(view.methods) == 1 else 0.5),
+                "fill": np.where(unknown, 0, 0.8 if len(view.methods) == 1 or view.selection_rule else 0.5),
                 "distance": np.where(unknown, "unknown", [f"{d:.1f} Å" for d in pairs["distance"]]),
             }
         ).join(pairs[["score", "rank", "method"]])
-        split = view.layout == "triangles" and len(view.methods) > 1
+        split = view.layout == "triangles" and len(view.methods) > 1 and not view.selection_rule
         mirrored = spots.rename(columns={"x": "y", "y": "x"})
         halves = [spots[order % 2 == 0], mirrored[order % 2 == 1]] if split else [spots, mirrored]
         self.spots.data = pd.concat(halves).to_dict("list")
