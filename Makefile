@@ -15,8 +15,8 @@ check: .venv/installed
 	$(BIN)/ruff format --check .
 	rm -rf build/typed && mkdir -p build/typed/covarlab
 	ln -s "$(CURDIR)"/covarlab/* "$(CURDIR)/widgets" "$(CURDIR)/data" "$(CURDIR)/notebooks" build/typed/covarlab
-	ln -s "$(CURDIR)/benchmarks" build/typed
-	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache covarlab benchmarks
+	ln -s "$(CURDIR)/benchmarks" "$(CURDIR)/fitting" build/typed
+	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache covarlab benchmarks fitting
 
 benchmark: .venv/installed
 	$(BIN)/python -m benchmarks.speed

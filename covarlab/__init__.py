@@ -12,6 +12,11 @@ from covarlab.analysis.ranking import partners, top_pairs
 from covarlab.data import example
 from covarlab.download import fetch_arsc
 from covarlab.errors import ConvergenceError, InputError, TooLargeError
+from covarlab.homology.aligning import align, format_pair, write_pair
+from covarlab.homology.family import read_family
+from covarlab.homology.models import maxsub, write_model
+from covarlab.homology.modes import Scoring
+from covarlab.homology.tuning import tune
 from covarlab.methods.mean_field import HpPCA, MfDCA
 from covarlab.methods.merged import Merged
 from covarlab.methods.mutual_information import MI, MI3D, MI4D
@@ -38,10 +43,12 @@ __all__ = [
     "MfDCA",
     "PlmDCA",
     "Psicov",
+    "Scoring",
     "SlPsicov",
     "TooLargeError",
     "__version__",
     "agreement",
+    "align",
     "analyze",
     "average",
     "chance",
@@ -51,11 +58,13 @@ __all__ = [
     "covariation",
     "example",
     "fetch_arsc",
+    "format_pair",
     "hubs",
     "indirect_path",
     "indirect_paths",
     "intersections",
     "load",
+    "maxsub",
     "overlap",
     "paper_claims",
     "partners",
@@ -64,6 +73,7 @@ __all__ = [
     "precision",
     "precision_by_range",
     "read_alignment",
+    "read_family",
     "read_structure",
     "save",
     "settings",
@@ -71,5 +81,8 @@ __all__ = [
     "top_pairs",
     "transitivity",
     "transitivity_by_separation",
+    "tune",
     "with_structure",
+    "write_model",
+    "write_pair",
 ]

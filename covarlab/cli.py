@@ -9,6 +9,7 @@ from pathlib import Path
 
 import covarlab as cl
 from covarlab.files import check_writable
+from covarlab.homology.modes import MODES
 from covarlab.methods import METHODS
 from covarlab.methods.base import PRESETS
 from covarlab.pipeline import TIME_LIMIT
@@ -45,6 +46,17 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--lengths", nargs="+", type=int, help="the chains' lengths, in a paired alignment")
     run.add_argument("--time-limit", type=float, default=TIME_LIMIT, metavar="SECONDS")
 
+    align = commands.add_parser("align", help="align two families, and print the alignment")
+    align.set_defaults(command=_align)
+    align.add_argument("query")
+    align.add_argument("template")
+    align.add_argument("-o", "--output", metavar="FILE", help="also write it: .fasta, .pir or .nc")
+    align.add_argument("--mode", choices=MODES, help="one of the paper's; by default, the fitted aligner")
+    align.add_argument("--preset", choices=PRESETS, default="default")
+    align.add_argument("--psipred", nargs=2, default=[None] * 2, metavar=("QUERY", "TEMPLATE"))
+    align.add_argument("--structures", nargs=2, metavar=("QUERY", "TEMPLATE"), help="report the MaxSub")
+    align.add_argument("--model", nargs=2, metavar=("TEMPLATE_STRUCTURE", "FILE"), help="write the Cα model")
+
     lab = commands.add_parser("lab", help="copy the notebooks to a folder, and open JupyterLab there")
     lab.set_defaults(command=_lab)
     lab.add_argument("folder", nargs="?", default="covarlab-notebooks", type=Path)
@@ -70,6 +82,20 @@ def _run(args: argparse.Namespace) -> None:
     result = cl.analyze(alignment, args.structure, methods=methods, reference=reference, **options)
     cl.save(result, output)
     print(f"{cl.summary(result)}\nSaved {', '.join(result.algorithm.values)} to {args.output}")
+
+
+def _align(args: argparse.Namespace) -> None:
+    inputs = [args.query, args.template, *args.psipred, *(args.structures or []), args.model and args.model[0]]
+    output, model = (path and _output(path, *inputs) for path in (args.output, args.model and args.model[1]))
+    families = map(cl.read_family, (args.query, args.template), args.psipred)
+    pair = cl.align(*families, mode=args.mode, preset=args.preset)
+    print(cl.format_pair(pair))
+    if output:
+        (cl.save if output.suffix == ".nc" else cl.write_pair)(pair, output)
+    if model:
+        cl.write_model(pair, args.model[0], model)
+    if args.structures:
+        print(f"MaxSub {cl.maxsub(pair, *args.structures):.4f}")
 
 
 def copy_notebooks(folder: Path) -> None:

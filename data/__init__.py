@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from covarlab.errors import check_choice
 
 FOLDER = Path(__file__).parent
@@ -12,3 +14,8 @@ def example(name: str) -> tuple[Path, Path]:
     """The alignment and the structure of a bundled family, as in `analyze(*example("trypsin"))`."""
     check_choice("example", name, EXAMPLES)
     return FOLDER / "examples" / f"{name}.fasta.gz", FOLDER / "examples" / f"{EXAMPLES[name]}.pdb.gz"
+
+
+def homolog_benchmark() -> pd.DataFrame:
+    """The stored means of `python -m benchmarks.homologs`, by depth, SCOP level, identity and mode."""
+    return pd.read_csv(FOLDER / "fitted" / "homolog_benchmark.csv", dtype={"rows": str})

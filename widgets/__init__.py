@@ -5,6 +5,7 @@ from covarlab.widgets.explorer import Explorer
 from covarlab.widgets.panels.comparisons import Network, Overlap, Paths, Periodicity, Precision
 from covarlab.widgets.panels.contact_map import ContactMap
 from covarlab.widgets.panels.controls import Controls
+from covarlab.widgets.panels.homologs import PairExplorer
 from covarlab.widgets.panels.pair import PairDetail
 from covarlab.widgets.panels.structure import StructureView
 from covarlab.widgets.panels.tables import PairTable, Partners
@@ -18,6 +19,7 @@ __all__ = [
     "Network",
     "Overlap",
     "PairDetail",
+    "PairExplorer",
     "PairTable",
     "Partners",
     "Paths",

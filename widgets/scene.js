@@ -3,8 +3,17 @@ function makeScene(NGL, stage, model, onPick) {
   const select = (atoms) => (atoms.length ? "@" + atoms.join(",") : "none");
   const atomsAt = (positions) => [...model.positions.keys()].filter((k) => positions.includes(model.positions[k]));
   const scene = { stage, drawn: {}, structure: null };
-  const parts = {};
-  let wanted = {}, shape = null, scheme = null;
+  const parts = {}, origins = [];
+  let wanted = {}, scheme = null;
+  const rgb = ({ colour }) => [1, 3, 5].map((k) => parseInt(colour.slice(k, k + 2), 16) / 255);
+
+  function reshape(name, items, add) { // all in one shape: one component to an item is slow
+    if (parts[name]) stage.removeComponent(parts[name]);
+    const shape = new NGL.Shape(name);
+    items.forEach((item) => add(shape, item));
+    parts[name] = stage.addComponentFromObject(shape);
+    parts[name].addRepresentation("buffer");
+  }
 
   // Atoms are named by their index, so that no chain name or insertion code has to be parsed.
   const draw = {
@@ -21,15 +30,22 @@ function makeScene(NGL, stage, model, onPick) {
     picked(positions) {
       parts.picked.setSelection(select(atomsAt(positions)));
     },
-    links(links) { // all in one shape: one component to a pair is slow
-      if (shape) stage.removeComponent(shape);
-      const rods = new NGL.Shape("pairs", { disableImpostor: false });
-      for (const link of links) {
-        const colour = [1, 3, 5].map((k) => parseInt(link.colour.slice(k, k + 2), 16) / 255);
-        rods.addCylinder(link.from, link.to, colour, link.radius, link.name);
-      }
-      shape = stage.addComponentFromObject(rods);
-      shape.addRepresentation("buffer");
+    links(links) {
+      reshape("pairs", links, (shape, link) => shape.addCylinder(link.from, link.to, rgb(link), link.radius, link.name));
+    },
+    balls(balls) {
+      reshape("balls", balls, (shape, ball) => shape.addSphere(ball.at, rgb(ball), 1.4, ball.name));
+    },
+    motion(rows) { // of the chain `model.moving`, from where the file had it
+      const first = !origins.length;
+      scene.structure.structure.eachAtom((atom) => {
+        if (atom.chainname !== model.moving) return;
+        const [x, y, z] = (origins[atom.index] ??= [atom.x, atom.y, atom.z]);
+        [atom.x, atom.y, atom.z] = rows.map((row) => row[0] * x + row[1] * y + row[2] * z + row[3]);
+      });
+      scene.structure.structure.refreshPosition();
+      scene.structure.updateRepresentations({ position: true });
+      if (first) scene.structure.autoView(0);
     },
   };
 
@@ -52,7 +68,7 @@ function makeScene(NGL, stage, model, onPick) {
   stage.loadFile(new Blob([model.cif]), { ext: "cif", name: "structure" }).then((structure) => {
     const add = (kind, options) => structure.addRepresentation(kind, { assembly: "AU", ...options });
     const own = select(model.own);
-    parts.cartoon = add(model.traceOnly ? "tube" : "cartoon", { sele: own, color: model.plain });
+    parts.cartoon = add("cartoon", { sele: own, color: model.plain });
     add("trace", { sele: select(model.others), color: model.plain, opacity: 0.5 });
     parts.ligands = add("ball+stick", { sele: select(model.ligands), colorValue: "#009E73" });
     parts.picked = add("licorice", { sele: "none", colorValue: model.picked, radiusScale: 2.5 });

@@ -1,5 +1,6 @@
 """What the 3D view draws, as plain data for scene.js."""
 
+from collections.abc import Mapping, Set
 from itertools import pairwise
 from typing import Any
 
@@ -32,21 +33,10 @@ class Scene:
         self.points = dict(zip(map(position_of.get, mapped), points.cb.round(2).tolist(), strict=True))
 
         shown = structure.model.clone()
-        shown.remove_alternative_conformations()
         if shown[0].count_atom_sites() > _MOST_ATOMS:
             for name in {chain.name for chain in shown[0]} - own_chains:
                 shown[0].remove_chain(name)
-        atoms = [(site.chain.name, f"{site.chain.name}:{site.residue.seqid}") for site in shown[0].all()]
-        self.model = {
-            "cif": _mmcif(shown),
-            "positions": [position_of.get(label) for _, label in atoms],
-            "own": [k for k, (chain, label) in enumerate(atoms) if chain in own_chains and label in polymer],
-            "others": [k for k, (chain, label) in enumerate(atoms) if chain not in own_chains and label in polymer],
-            "ligands": [k for k, (_, label) in enumerate(atoms) if label not in polymer],
-            "traceOnly": len(points.atoms) < 2 * len(mapped),
-            "plain": PLAIN,
-            "picked": PICKED,
-        }
+        self.model = viewer_model(shown, {label: position_of[label] for label in mapped}, polymer.keys())
 
     def links(self) -> list[dict[str, Any]]:
         """A rod for each shown pair that the structure has. The picked pair, or residue's pairs, are thicker."""
@@ -83,6 +73,22 @@ class Scene:
             values = covariation(view.result, view.pairs).values
         shades = np.round(255 * values / (values.max() or 1)).clip(0).astype(int)
         return {position: SCALE[shade] for position, shade in zip(view.names, shades, strict=True)}
+
+
+def viewer_model(shown: gemmi.Structure, positions: Mapping[str, int], polymer: Set[str]) -> dict[str, Any]:
+    """The fixed part of a scene. Residues are named as in "A:52B"; those outside `polymer` are ligands."""
+    shown.remove_alternative_conformations()
+    own_chains = {label.rpartition(":")[0] for label in positions}
+    atoms = [(site.chain.name in own_chains, f"{site.chain.name}:{site.residue.seqid}") for site in shown[0].all()]
+    return {
+        "cif": _mmcif(shown),
+        "positions": [positions.get(label) for _, label in atoms],
+        "own": [k for k, (own, label) in enumerate(atoms) if own and label in polymer],
+        "others": [k for k, (own, label) in enumerate(atoms) if not own and label in polymer],
+        "ligands": [k for k, (_, label) in enumerate(atoms) if label not in polymer],
+        "plain": PLAIN,
+        "picked": PICKED,
+    }
 
 
 def _mmcif(model: gemmi.Structure) -> str:

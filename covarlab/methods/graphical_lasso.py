@@ -121,7 +121,7 @@ def _lasso(
     accuracy: float,
 ) -> bool:
     """Coordinate descent on a compact copy of the active variables. Returns whether it settled."""
-    gram, slack = np.empty((len(active), len(active)), beta.dtype), np.empty(len(active), beta.dtype)
+    gram, slack = np.empty((len(active), len(active)), beta.dtype), np.empty(len(active))
     for a, k in enumerate(active):
         slack[a] = target[k]
     for a, k in enumerate(active):
@@ -132,9 +132,10 @@ def _lasso(
         largest = 0.0
         for a, k in enumerate(active):
             pull = slack[a] + gram[a, a] * beta[k]
-            best = math.copysign(max(abs(pull) - penalty, 0), pull) / gram[a, a]
+            # Rounded as it will be stored: otherwise the slack drifts, and tied variables never settle.
+            best = beta.dtype.type(math.copysign(max(abs(pull) - penalty, 0), pull) / gram[a, a])
             if best != beta[k]:
-                _add_row(slack, gram[a], beta[k] - best)
+                _add_row(slack, gram[a], float(beta[k]) - float(best))
                 largest = max(largest, abs(best - beta[k]) * gram[a, a])
                 beta[k] = best
         if largest < accuracy:

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import covarlab as cl
-from benchmarks.families import arsc_codes
+from benchmarks.families import arsc_codes, family
 from covarlab.methods.corrections import apc
 from covarlab.methods.graphical_lasso import graphical_lasso, shrink
 from covarlab.msa.sample import Sample
@@ -61,3 +61,8 @@ def test_slpsicov_step_by_step(maps):
         shrink(covariance, workers)
         theta = graphical_lasso(covariance, 3.3594e-5, np.arange(138), 1e-4, 500, workers).precision
     assert correlation(theta, maps["slpsicov_precision"]) > 0.9999
+
+
+def test_psicov_settles_where_a_thousand_variables_tie(shared):
+    result = cl.analyze(*family("1abaA", 87), methods=cl.Psicov(max_iterations=12))
+    assert cl.precision(cl.top_pairs(result, n=17, min_separation=6)) > 3 * cl.chance(result, min_separation=6)

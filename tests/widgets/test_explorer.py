@@ -4,6 +4,7 @@ import pytest
 import covarlab as cl
 from covarlab import widgets
 from covarlab.widgets import Explorer
+from covarlab.widgets.panels.base import Panel
 from covarlab.widgets.scene import PATH
 from tests.helpers import INPUTS, ROWS, fasta, pair_set
 
@@ -75,7 +76,7 @@ def test_a_refused_control_changes_nothing(bad, clean):
     assert view.state() == before
 
 
-@pytest.mark.parametrize("name", sorted(set(widgets.__all__) - {"Figure", "View"}))
+@pytest.mark.parametrize("name", [name for name in widgets.__all__ if issubclass(getattr(widgets, name), Panel)])
 @pytest.mark.parametrize("structure", [None, INPUTS / "missing_loop.pdb"])
 def test_each_panel_works_alone_with_or_without_a_structure(name, structure):
     panel = getattr(widgets, name)(cl.analyze(INPUTS / "clean.fasta", structure, methods="mi"))

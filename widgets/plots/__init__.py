@@ -10,14 +10,19 @@ from covarlab.widgets.plots.curves import (
     plot_precision,
     plot_transitivity,
 )
+from covarlab.widgets.plots.homologs import plot_matrix, plot_maxsub_by_identity
 from covarlab.widgets.plots.network import plot_network
 from covarlab.widgets.plots.overlap import plot_overlap, plot_upset
+from covarlab.widgets.style import new_figure
 
 __all__ = [
     "grid",
+    "new_figure",
     "plot_combinations",
     "plot_contact_map",
     "plot_contacts_found",
+    "plot_matrix",
+    "plot_maxsub_by_identity",
     "plot_network",
     "plot_overlap",
     "plot_paths",

@@ -1,0 +1,1 @@
+"""Aligning two families: Jeong and Kim 2010, and a fitted aligner."""

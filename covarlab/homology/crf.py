@@ -1,0 +1,106 @@
+"""The fitted aligner: a pair conditional random field, decoded for the most expected correct pairs.
+
+A match scores by the two positions' profiles and predicted local structure. Opening a gap costs what the positions on
+both sides say, so gaps avoid helices and strands, and go where the family's own rows have them.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import scipy
+
+from covarlab.homology.modes import Comparison
+from covarlab.networks import members
+from covarlab.pairwise import best_path
+from covarlab.work import kernel
+
+MATCH, OPEN_DOWN, EXTEND_DOWN, OPEN_ACROSS, EXTEND_ACROSS = range(5)
+
+
+def move_scores(query: Any, template: Any, member: Mapping[str, Any], xp: Any = np) -> Any:
+    """The score of each move into each cell: 5 × (query + 1) × (template + 1). Training passes torch as `xp`."""
+    sides = []
+    for features in (query, template):
+        padded = xp.concatenate([0 * features[:1], features, 0 * features[:1]])
+        hidden = xp.tanh(xp.concatenate([padded[:-1], padded[1:]], 1) @ member["gap_in"] + member["gap_bias"])
+        sides.append((padded[:-1] @ member["embed"], padded[:-1], hidden @ member["gap_out"]))
+    (a, a_features, a_gaps), (b, b_features, b_gaps) = sides
+    profile = (a_features[:, :20] @ b_features[:, 20:40].T + a_features[:, 20:40] @ b_features[:, :20].T) * 2 / 3
+    constant = member["constants"]
+    match = constant[0] * profile + constant[1] * xp.tanh(profile / 2) + a @ b.T + constant[2]
+    scores = xp.zeros((5, len(a), len(b)), dtype=match.dtype)
+    scores[MATCH] = match + a_gaps[:, :1] + b_gaps[:, 0]
+    scores[OPEN_DOWN] = a_gaps[:, 1:2] + b_gaps[:, 2] + constant[3]
+    scores[OPEN_ACROSS] = a_gaps[:, 2:3] + b_gaps[:, 1] + constant[3]
+    for end in (0, -1):
+        scores[OPEN_DOWN, :, end] = scores[OPEN_ACROSS, end] = constant[4]
+        scores[EXTEND_DOWN, :, end] = scores[EXTEND_ACROSS, end] = constant[5]
+    return scores
+
+
+def posterior(comparison: Comparison) -> np.ndarray:
+    """The probability that each query position is aligned to each template position."""
+    query, template = comparison.query, comparison.template
+    ensemble = members("aligner", query.member)
+    found = (marginals(np.exp(move_scores(query.features, template.features, own), dtype=float))[0] for own in ensemble)
+    return sum(moves[MATCH, 1:, 1:] for moves in found) / len(ensemble)
+
+
+def decode(probability: np.ndarray) -> np.ndarray:
+    """The alignment with the most expected correct pairs."""
+    return best_path(probability, 0, 0)[0]
+
+
+def confidence(probability: np.ndarray, member: int | None = None) -> np.ndarray:
+    """The chance that aligned residues lie within 5 Å once their structures are superposed."""
+    slope, offset = np.mean([own["calibration"] for own in members("aligner", member)], axis=0)
+    return scipy.special.expit(slope * scipy.special.logit(probability.clip(1e-3, 1 - 1e-3)) + offset)
+
+
+@kernel
+def marginals(odds: np.ndarray) -> tuple[np.ndarray, float]:
+    """The probability of each move, and ln Z, by the forward–backward algorithm.
+
+    Each row is rescaled, or long, close pairs would overflow. A gap down may be followed by one across, but not the
+    reverse, so that an alignment has one path.
+    """
+    _, rows, columns = odds.shape
+    forward, scale = np.zeros((rows + 1, columns + 1, 3)), np.zeros(rows + 1)  # shifted by one; match, down, across
+    forward[1, 1, 0] = 1
+    for i in range(rows):
+        above, here, largest = forward[i], forward[i + 1], 0.0
+        for j in range(columns):
+            here[j + 1, 0] += odds[MATCH, i, j] * (above[j, 0] + above[j, 1] + above[j, 2])
+            here[j + 1, 1] = odds[OPEN_DOWN, i, j] * above[j + 1, 0] + odds[EXTEND_DOWN, i, j] * above[j + 1, 1]
+            here[j + 1, 2] = (
+                odds[OPEN_ACROSS, i, j] * (here[j, 0] + here[j, 1]) + odds[EXTEND_ACROSS, i, j] * here[j, 2]
+            )
+            largest = max(largest, here[j + 1, 0] + here[j + 1, 1] + here[j + 1, 2])
+        here *= 1 / largest
+        scale[i + 1] = largest
+
+    # Going back, each state hands its probability to the moves that led to it, so nothing can overflow.
+    moves, share = np.zeros_like(odds), np.zeros((2, columns + 1, 3))
+    total = forward[rows, columns].sum()
+    share[(rows - 1) % 2, columns] = forward[rows, columns] / total
+    for i in range(rows - 1, -1, -1):
+        above, here, own, up = forward[i], forward[i + 1], share[i % 2], share[(i + 1) % 2]
+        up[:] = 0
+        for j in range(columns - 1, -1, -1):
+            part = own[j + 1, 2] / (here[j + 1, 2] + 1e-300)
+            opened, extended = part * odds[OPEN_ACROSS, i, j], part * odds[EXTEND_ACROSS, i, j] * here[j, 2]
+            moves[OPEN_ACROSS, i, j], moves[EXTEND_ACROSS, i, j] = opened * (here[j, 0] + here[j, 1]), extended
+            own[j, 0] += opened * here[j, 0]
+            own[j, 1] += opened * here[j, 1]
+            own[j, 2] += extended
+            part = own[j + 1, 1] / (here[j + 1, 1] * scale[i + 1] + 1e-300)
+            moves[OPEN_DOWN, i, j] = part * odds[OPEN_DOWN, i, j] * above[j + 1, 0]
+            moves[EXTEND_DOWN, i, j] = part * odds[EXTEND_DOWN, i, j] * above[j + 1, 1]
+            up[j + 1, 0] += moves[OPEN_DOWN, i, j]
+            up[j + 1, 1] += moves[EXTEND_DOWN, i, j]
+            moves[MATCH, i, j] = own[j + 1, 0]
+            part = own[j + 1, 0] / (above[j, 0] + above[j, 1] + above[j, 2] + 1e-300)
+            for state in range(3):
+                up[j, state] += part * above[j, state]
+    return moves, np.log(scale[1:]).sum() + np.log(total)

@@ -1,0 +1,48 @@
+"""Running the small fitted networks in NumPy. `fitting/` trains them.
+
+Each is an ensemble of five members, and each member was fitted without one fifth of the SCOP folds. Users get the
+mean of all five. Benchmarks use the one that never saw a family's fold.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from itertools import product
+
+import numpy as np
+
+from covarlab.data import FOLDER
+
+Member = Mapping[str, np.ndarray]
+
+
+@cache
+def _stored(name: str) -> list[Member]:
+    with np.load(FOLDER / "fitted" / f"{name}.npz") as file:
+        stacked = {key: file[key].astype(np.float32) for key in file.files}
+    count = len(next(iter(stacked.values())))
+    return [{key: array[k] for key, array in stacked.items()} for k in range(count)]
+
+
+def members(name: str, only: int | None = None) -> list[Member]:
+    """The parameters of every member, or of just one."""
+    return _stored(name) if only is None else [_stored(name)[only]]
+
+
+def convolve(values: np.ndarray, member: Member, layer: str, dilation: int = 1) -> np.ndarray:
+    """A layer's convolution, padded with zeros, of positions × channels or positions × positions × channels."""
+    weight, shape = member[f"{layer}.weight"], values.shape[:-1]
+    reach = [dilation * (width // 2) for width in weight.shape[2:]]
+    padded = np.pad(values.astype(np.float32, copy=False), [(r, r) for r in reach] + [(0, 0)])
+    out = np.tile(member[f"{layer}.bias"], (*shape, 1))
+    for tap in product(*map(range, weight.shape[2:])):
+        window = tuple(slice(k * dilation, k * dilation + size) for k, size in zip(tap, shape, strict=True))
+        out += padded[window] @ np.ascontiguousarray(weight[(..., *tap)].T)
+    return out
+
+
+def residual_network(values: np.ndarray, member: Member, dilations: Sequence[int]) -> np.ndarray:
+    """An input layer, a residual layer for each dilation, and an output layer."""
+    hidden = convolve(values, member, "first")
+    for k, dilation in enumerate(dilations):
+        hidden += convolve(np.maximum(hidden, 0), member, f"blocks.{k}", dilation)
+    return convolve(np.maximum(hidden, 0), member, "last")

@@ -1,0 +1,1 @@
+"""Rebuilding the fitted parameters in data/fitted. Run one as `python -m fitting.NAME`."""

@@ -1,0 +1,81 @@
+"""Fit the predictor of secondary structure, burial and shape, and print its cross-validated accuracy."""
+
+from functools import partial
+
+import numpy as np
+import scipy
+import torch
+
+from benchmarks.families import GROUPS, files, held_out, in_parallel, index
+from covarlab.homology.models import match_seed
+from covarlab.local_structure import DILATIONS, HEADS, STATES, describe, predict
+from covarlab.structure.secondary import from_backbone
+from fitting.training import ResidualNetwork, arrays, save, train
+
+Example = tuple[int, list[np.ndarray], np.ndarray]
+_UNKNOWN = -100  # torch's loss skips it
+_STEPS, _BATCH = 2600, 4
+
+
+def classes(name: str) -> np.ndarray:
+    """Each position's class under each of `HEADS`: heads × positions."""
+    match = match_seed(name, held_out(name).sequence, files(name)[1])
+    ca, order = match.chain.trace, np.arange(len(match.chain.trace))
+    back, ahead, beyond = (np.roll(ca, -k - 1, 0) - np.roll(ca, -k, 0) for k in (-1, 0, 1))
+    side = (back - ahead) / np.linalg.norm(back - ahead, axis=1, keepdims=True)
+    apart, offset = scipy.spatial.distance.cdist(*[ca + 2 * side] * 2), order - order[:, None]
+    around = ca - ca[:, None]
+    covered = ((np.linalg.norm(around, axis=2) < 13) & (np.einsum("ijk,ik->ij", around, side) > 0)).sum(1)
+    first, second = np.cross(back, ahead), np.cross(ahead, beyond)
+    angle = np.degrees(np.arctan2((back * second).sum(1) * 3.8, (first * second).sum(1)))
+    found = [
+        [STATES.index(state) for state in from_backbone(match.chain)],
+        np.digitize((apart < 10).sum(1), [10, 14, 18, 22]),
+        np.digitize(covered, [7, 14, 21]),
+        np.digitize(angle, [-150, -110, -50, 20, 42, 62, 130]),
+        np.digitize(np.where(abs(offset) > 1, apart, np.inf).argmin(1) - order, [-12, -4, -2, 3, 5, 13]),
+    ]
+    return np.where(match.residues >= 0, np.array(found)[:, match.residues], _UNKNOWN)
+
+
+def example(name: str) -> Example:
+    """A family, whole and in random parts, so that the predictor also knows shallow ones."""
+    codes, rng = held_out(name).codes, np.random.default_rng(0)
+    sizes = np.minimum([1000, 300, 100, 100, 30, 10, 3, 0], len(codes) - 1)
+    parts = [codes[np.r_[0, 1 + rng.choice(len(codes) - 1, size, replace=False)]] for size in sizes]
+    return files(name)[2], [describe(part) for part in (codes, *parts)], classes(name)
+
+
+def fit(examples: list[Example], group: int) -> dict[str, np.ndarray]:
+    torch.manual_seed(group)
+    rng, own = np.random.default_rng(group), [each for each in examples if each[0] != group]
+    network = ResidualNetwork(1, (examples[0][1][0].shape[1], 64, sum(HEADS.values())), DILATIONS, 0.25)
+
+    def loss(first: Example) -> torch.Tensor:
+        batch = [first, *(own[k] for k in rng.integers(len(own), size=_BATCH - 1))]
+        total = torch.zeros(())
+        for _, versions, wanted in batch:
+            values = versions[rng.integers(len(versions))]
+            noisy = values + rng.normal(0, 0.15, values.shape).astype(np.float32)
+            heads = network(torch.from_numpy(noisy.T)[None]).split(list(HEADS.values()), 1)
+            for head, target in zip(heads, torch.from_numpy(wanted), strict=True):
+                total = total + torch.nn.functional.cross_entropy(head, target[None], reduction="sum")
+        return total / sum(wanted.size for _, _, wanted in batch)
+
+    train(network.parameters(), loss, own, _STEPS, 4e-3, 0.15)
+    return arrays(network.state_dict())
+
+
+def main() -> None:
+    examples = in_parallel(example, [*index("homologs").index, *index("contacts").index], "families")
+    save("local_structure", in_parallel(partial(fit, examples), range(GROUPS), "members"))
+    for label, version in (("whole families", 0), ("single sequences", -1)):
+        right = [
+            (predict(versions[version], group)[:, :3].argmax(1) == wanted[0])[wanted[0] != _UNKNOWN]
+            for group, versions, wanted in examples
+        ]
+        print(f"Cross-validated Q3, {label}: {np.concatenate(right).mean():.3f}")
+
+
+if __name__ == "__main__":
+    main()

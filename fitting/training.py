@@ -1,0 +1,56 @@
+"""What the fitting scripts share: the network that `covarlab.networks` runs, a training loop, and saving."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypeVar
+
+import numpy as np
+import torch
+
+from covarlab.data import FOLDER
+
+T = TypeVar("T")
+
+
+class ResidualNetwork(torch.nn.Module):
+    def __init__(self, axes: int, sizes: tuple[int, int, int], dilations: Sequence[int], dropout: float) -> None:
+        super().__init__()
+        layer, (inputs, width, outputs) = (torch.nn.Conv1d, torch.nn.Conv2d)[axes - 1], sizes
+        self.first, self.last, self.dropout = layer(inputs, width, 1), layer(width, outputs, 1), dropout
+        self.blocks = torch.nn.ModuleList(layer(width, width, 3, padding=d, dilation=d) for d in dilations)
+
+    def forward(self, values: torch.Tensor) -> torch.Tensor:
+        hidden = self.first(values)
+        for block in self.blocks:
+            hidden = hidden + block(torch.nn.functional.dropout(hidden.relu(), self.dropout, self.training))
+        return self.last(hidden.relu())
+
+
+def train(
+    parameters: Iterable[torch.Tensor],
+    loss: Callable[[T], torch.Tensor],
+    examples: Sequence[T],
+    steps: int,
+    rate: float,
+    decay: float,
+) -> None:
+    """AdamW, on the examples in a random order, with a rate that rises and then falls to nothing."""
+    parameters = list(parameters)
+    optimiser = torch.optim.AdamW(parameters, rate, weight_decay=decay, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, steps, pct_start=0.1, cycle_momentum=False)
+    order = torch.cat([torch.randperm(len(examples)) for _ in range(steps // len(examples) + 1)])
+    for k in order[:steps].tolist():
+        optimiser.zero_grad()
+        loss(examples[k]).backward()
+        torch.nn.utils.clip_grad_norm_(parameters, 1.0)
+        optimiser.step()
+        schedule.step()
+
+
+def arrays(parameters: Mapping[str, torch.Tensor]) -> dict[str, np.ndarray]:
+    return {name: value.detach().numpy() for name, value in parameters.items()}
+
+
+def save(name: str, members: Sequence[Mapping[str, np.ndarray]]) -> None:
+    """In half precision, which is plenty."""
+    stacked = {key: np.array([member[key] for member in members], np.float16) for key in members[0]}
+    np.savez_compressed(FOLDER / "fitted" / f"{name}.npz", allow_pickle=False, **stacked)

@@ -1,0 +1,110 @@
+import io
+
+import numpy as np
+import pytest
+from Bio import SeqIO
+
+import covarlab as cl
+from covarlab.cli import main
+from covarlab.homology.modes import MODES
+from covarlab.widgets import PairExplorer
+from tests.helpers import INPUTS, ROWS, fasta, random_rows
+
+(QUERY, QUERY_STRUCTURE), (TEMPLATE, TEMPLATE_STRUCTURE) = map(cl.example, ("venom_protease", "collagenase"))
+
+
+@pytest.fixture(scope="module")
+def proteases():
+    return cl.read_family(QUERY), cl.read_family(TEMPLATE)
+
+
+@pytest.mark.parametrize("mode", [None, *MODES])
+def test_the_catalytic_triads_are_aligned(mode, proteases):
+    pair = cl.align(*proteases, mode=mode)
+    found = set(zip(pair.query_position.values, pair.template_position.values, strict=True))
+    for in_query, in_template in (("AAHC", "AAHC"), ("DKDI", "LNDV"), ("FDSG", "GDSG")):
+        assert (proteases[0].sequence.index(in_query) + 3, proteases[1].sequence.index(in_template) + 3) in found
+    assert cl.maxsub(pair, QUERY_STRUCTURE, TEMPLATE_STRUCTURE) > 0.55
+    assert ((pair.confidence > 0) & (pair.confidence < 1)).all()
+
+
+@pytest.mark.parametrize("mode", [None, *MODES])
+def test_a_single_sequence_aligns_by_its_profile(mode):
+    pair = cl.align(fasta([ROWS[0][4:]]), INPUTS / "clean.fasta", mode=mode)
+    assert pair.sizes["pair"] > 20 and (pair.template_position - pair.query_position == 4).all()
+    assert cl.align(fasta(["W"]), fasta(["W"]), mode=mode).sizes["pair"] <= 1
+
+
+def test_a_long_close_pair_does_not_overflow():
+    sequence = random_rows(1, 900)[0]
+    pair = cl.align(fasta([sequence]), fasta([sequence[300:]]))
+    assert pair.sizes["pair"] == 600 and (pair.query_position - pair.template_position == 300).all()
+
+
+def test_secondary_structure_as_given():
+    states = "EEEEECCCCC" * 3
+    ss2 = "# PSIPRED VFORMAT\n\n" + "".join(f"{k + 1:4} {ROWS[0][k]} {states[k]}  0.1 0.1 0.8\n" for k in range(30))
+    horiz = "".join(f"Conf: 999\nPred: {states[k : k + 15]}\n  AA: {ROWS[0][k : k + 15]}\n\n" for k in (0, 15))
+    for text in (ss2, horiz):
+        assert "".join(cl.read_family(fasta(ROWS), io.StringIO(text)).secondary_structure.values) == states
+    assert "".join(cl.read_family(INPUTS / "hhsuite.a3m").secondary_structure.values) == f"C{'H' * 28}C"
+    with pytest.raises(ValueError, match="not a PSIPRED prediction"):
+        cl.read_family(fasta(ROWS[1:]), io.StringIO(ss2))
+
+
+def test_predicted_secondary_structure_agrees_with_a_structure():
+    result = cl.analyze(*cl.example("rhomboid"), methods="mi")
+    predicted = cl.read_family(cl.example("rhomboid")[0]).secondary_structure.values
+    assert np.mean(predicted == result.secondary_structure_i.values) > 0.7
+
+
+def test_align_from_a_shell(proteases, tmp_path, capsys):
+    pair = cl.align(*proteases)
+    for name, form in (("a.fasta", "fasta"), ("a.pir", "pir")):
+        options = ["-o", tmp_path / name, "--model", TEMPLATE_STRUCTURE, tmp_path / "m.pdb"]
+        assert (
+            main(
+                list(
+                    map(str, ["align", QUERY, TEMPLATE, *options, "--structures", QUERY_STRUCTURE, TEMPLATE_STRUCTURE])
+                )
+            )
+            == 0
+        )
+        rows = np.array([list(record.seq) for record in SeqIO.parse(tmp_path / name, form)])
+        assert ["".join(row).replace("-", "") for row in rows] == [family.sequence for family in proteases]
+        np.testing.assert_array_equal(
+            np.cumsum(rows != "-", 1)[:, (rows != "-").all(0)], [pair.query_position, pair.template_position]
+        )
+    assert "MaxSub 0." in capsys.readouterr().out
+    model, template = (cl.read_structure(path).chains[0] for path in (tmp_path / "m.pdb", TEMPLATE_STRUCTURE))
+    assert model.sequence == "".join(pair.query_residue.values)
+    np.testing.assert_allclose(model.trace, template.trace[pair.template_position - 1])
+    cl.save(pair, tmp_path / "a.nc")
+    assert cl.load(tmp_path / "a.nc").identical(pair)
+
+
+def test_tuning_improves_on_a_poor_start(proteases):
+    poor, structures = cl.Scoring(1, 0, 0, 60, 2, 0), (QUERY_STRUCTURE, TEMPLATE_STRUCTURE)
+    tuned = cl.tune([(*proteases, *structures)], poor, steps=60)
+    before, after = (cl.maxsub(cl.align(*proteases, mode=scoring), *structures) for scoring in (poor, tuned))
+    assert after > before + 0.1
+
+
+def test_the_fitted_aligner_beats_hhalign_on_folds_that_it_never_saw(shared):
+    from benchmarks.families import files, held_out, homolog_pairs
+
+    pairs = homolog_pairs()[::5]
+    names = pairs[["query", "template"]].to_numpy()
+    found = [cl.maxsub(cl.align(held_out(a), held_out(b)), files(a)[1], files(b)[1]) for a, b in names]
+    assert np.mean(found) > 1.1 * pairs.hhalign_maxsub.mean()
+
+
+def test_the_panels_sliders_realign(proteases):
+    panel = PairExplorer(*proteases, QUERY_STRUCTURE, TEMPLATE_STRUCTURE, mode="ppa")
+    assert panel.maxsub == cl.maxsub(cl.align(*proteases, mode="ppa"), QUERY_STRUCTURE, TEMPLATE_STRUCTURE) > 0.55
+    assert 20 <= len(panel.viewer.scene["balls"]) <= 40
+    panel.sliders["w_mut"].value = 0
+    panel.sliders["base"].value = -1
+    assert "0 pairs aligned" in panel.status.value and panel.maxsub == 0
+    panel.mode.value = None
+    np.testing.assert_array_equal(panel.pair.query_position, cl.align(*proteases).query_position)

@@ -1,0 +1,53 @@
+"""The pictures of Jeong and Kim 2010."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from bokeh.models import ColorBar, GridPlot, LinearColorMapper
+from bokeh.palettes import RdBu11, interp_palette
+from bokeh.plotting import figure
+
+from covarlab.widgets.plots.curves import grid
+from covarlab.widgets.style import MARKERS, new_figure
+
+MODE_COLOURS = {
+    "HHalign": "#999999",
+    "ppa": "#56B4E9",
+    "ppa_ss": "#0072B2",
+    "cmpa_ppa": "#E69F00",
+    "cmpa_ppa_ss": "#D55E00",
+    "fitted": "#009E73",
+}
+
+
+def plot_matrix(matrix: xr.DataArray, title: str, **options: Any) -> figure:
+    """Any labelled matrix, blue below zero and red above. Its name labels the colours, and its dimensions the axes."""
+    y_label, x_label = (str(dim).replace("_", " ").capitalize() for dim in matrix.dims)
+    rows, columns = matrix.shape
+    ranges = {"x_range": (0.5, max(columns, 1) + 0.5), "y_range": (max(rows, 1) + 0.5, 0.5)}
+    plot = new_figure(title, x_label, y_label, legend=None, **ranges, **options)
+    finite = np.abs(matrix.values[np.isfinite(matrix.values)])
+    limit = (np.quantile(finite, 0.995) if len(finite) else 0) or 1
+    colours = LinearColorMapper(interp_palette(RdBu11, 101), low=-limit, high=limit, nan_color="#99999933")
+    plot.image([matrix.values.astype(np.float32)], 0.5, 0.5, columns, rows, color_mapper=colours, name="matrix")
+    look = {"background_fill_alpha": 0, "title_text_color": "#888888", "major_label_text_color": "#888888"}
+    plot.add_layout(ColorBar(color_mapper=colours, title=str(matrix.name), width=8, padding=4, **look), "right")
+    plot.grid.visible = False
+    return plot
+
+
+def plot_maxsub_by_identity(table: pd.DataFrame) -> GridPlot:
+    """Figures 1 and 2, from `covarlab.data.homolog_benchmark()`."""
+    plots, table = [], table.query("rows == 'all' and identity != 'all'")
+    for level in ("family", "superfamily"):
+        own = table[table["level"] == level]
+        ticks = own["identity"] + " (" + own["pairs"].astype(str) + ")"
+        labels = f"Pairs in one SCOP {level}", "Sequence identity, % (pairs)", "Mean MaxSub"
+        plots.append(plot := new_figure(*labels, x_range=ticks.unique().tolist(), frame_width=320))
+        for marker, (mode, colour) in zip(MARKERS, MODE_COLOURS.items(), strict=False):
+            points = ticks[own["mode"] == mode].tolist(), own["maxsub"][own["mode"] == mode].tolist()
+            plot.line(*points, color=colour, line_width=1.8, legend_label=mode)
+            plot.scatter(*points, color=colour, marker=marker, size=7, legend_label=mode)
+    return grid(plots)
