@@ -8,10 +8,13 @@ from covarlab.analysis.networks import hubs, indirect_path, indirect_paths, tran
 from covarlab.analysis.numbering import position
 from covarlab.analysis.overlap import agreement, intersections, overlap
 from covarlab.analysis.periodicity import periodicity
+from covarlab.analysis.quality import assess
 from covarlab.analysis.ranking import partners, top_pairs
 from covarlab.data import example
-from covarlab.download import fetch_arsc
+from covarlab.download import fetch_arsc, fetch_structure
 from covarlab.errors import ConvergenceError, InputError, TooLargeError
+from covarlab.export.other_programs import add_scores
+from covarlab.export.pairs import write_pairs
 from covarlab.homology.aligning import align, format_pair, write_pair
 from covarlab.homology.family import read_family
 from covarlab.homology.models import maxsub, write_model
@@ -23,6 +26,7 @@ from covarlab.methods.mutual_information import MI, MI3D, MI4D
 from covarlab.methods.pseudolikelihood import Gremlin, PlmDCA
 from covarlab.methods.psicov import Psicov, SlPsicov
 from covarlab.msa.alignment import read_alignment
+from covarlab.msa.selection import Filters
 from covarlab.pipeline import analyze
 from covarlab.placement import with_structure
 from covarlab.result import settings
@@ -36,6 +40,7 @@ __all__ = [
     "MI3D",
     "MI4D",
     "ConvergenceError",
+    "Filters",
     "Gremlin",
     "HpPCA",
     "InputError",
@@ -47,9 +52,11 @@ __all__ = [
     "SlPsicov",
     "TooLargeError",
     "__version__",
+    "add_scores",
     "agreement",
     "align",
     "analyze",
+    "assess",
     "average",
     "chance",
     "combinations",
@@ -58,6 +65,7 @@ __all__ = [
     "covariation",
     "example",
     "fetch_arsc",
+    "fetch_structure",
     "format_pair",
     "hubs",
     "indirect_path",
@@ -85,4 +93,5 @@ __all__ = [
     "with_structure",
     "write_model",
     "write_pair",
+    "write_pairs",
 ]

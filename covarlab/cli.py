@@ -44,7 +44,19 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--positions", nargs=2, type=int, metavar=("FIRST", "LAST"))
     run.add_argument("--preset", choices=PRESETS, default="default")
     run.add_argument("--lengths", nargs="+", type=int, help="the chains' lengths, in a paired alignment")
+    run.add_argument("--assembly", help="the biological assembly; by default, the first")
+    for name in vars(cl.Filters()):
+        run.add_argument(f"--{name.replace('_', '-')}", type=float, metavar="SHARE", help="a filter, from 0 to 1")
     run.add_argument("--time-limit", type=float, default=TIME_LIMIT, metavar="SECONDS")
+
+    export = commands.add_parser("export", help="write a saved result's top pairs for another program, or as a figure")
+    export.set_defaults(command=_export)
+    export.add_argument("result")
+    export.add_argument("-o", "--output", required=True, help=".csv, .rr, .pml, .cxc, .svg, .pdf, .png or .html")
+    export.add_argument("-m", "--methods", nargs="+", metavar="NAME")
+    export.add_argument("-n", type=int, help="pairs of each method; by default, L/2")
+    export.add_argument("--min-separation", type=int, help="by default, 6")
+    export.add_argument("--between-chains", action="store_true", help="only the pairs between paired chains")
 
     align = commands.add_parser("align", help="align two families, and print the alignment")
     align.set_defaults(command=_align)
@@ -77,11 +89,22 @@ def _run(args: argparse.Namespace) -> None:
     alignment, reference = cl.read_alignment(args.alignment), args.reference
     if reference and reference.isdigit() and reference not in alignment.names:
         reference = int(reference)
-    options = {name: getattr(args, name) for name in ("chain", "positions", "preset", "lengths", "time_limit")}
+    options = {
+        name: getattr(args, name) for name in ("chain", "positions", "preset", "lengths", "assembly", "time_limit")
+    }
+    options["filters"] = {name: getattr(args, name) for name in vars(cl.Filters()) if getattr(args, name) is not None}
     methods = args.methods and ",".join(args.methods).split(",")
     result = cl.analyze(alignment, args.structure, methods=methods, reference=reference, **options)
     cl.save(result, output)
     print(f"{cl.summary(result)}\nSaved {', '.join(result.algorithm.values)} to {args.output}")
+
+
+def _export(args: argparse.Namespace) -> None:
+    from covarlab.widgets import export
+
+    controls = {name: getattr(args, name) for name in ("methods", "n", "min_separation", "between_chains")}
+    given = {name: value for name, value in controls.items() if value is not None}
+    print("Wrote", *export(cl.load(args.result), _output(args.output, args.result), **given))
 
 
 def _align(args: argparse.Namespace) -> None:

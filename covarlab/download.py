@@ -1,9 +1,13 @@
 """Files from the network, cached by pooch."""
 
+import json
 import os
+import re
 from pathlib import Path
 
 from covarlab.errors import InputError
+from covarlab.files import Source, replacing
+from covarlab.structure.reading import Structure, read_structure
 
 ARSC_URL = (
     "https://raw.githubusercontent.com/dgattiwsu/MSAVOLVE_v3.0a/daea50468c712bd7cc65e2078cdc3af4d55a5941/"
@@ -13,6 +17,9 @@ ARSC_FILES = {
     "ARSC_95.faln": "55dc726317072cfd4afd8ab6119aa52a66d22242b5b20983d5a9f2f9fc1eea33",
     "1JZW.pdb": "df1e4450e99862c5208a782a5302082a5b253da585c88b40c25c0d84280c9443",
 }
+PDB_URL = "https://files.rcsb.org/download"
+ALPHAFOLD_URL = "https://alphafold.ebi.ac.uk/api/prediction"
+_CODE = re.compile(r"(?P<pdb>\d[A-Z0-9]{3})|(AF-)?(?P<uniprot>[A-Z]\d[A-Z0-9]{3}\d([A-Z][A-Z0-9]{2}\d)?)(-F1)?")
 
 
 def cache_folder() -> Path:
@@ -44,3 +51,40 @@ def fetch_arsc() -> tuple[Path, Path]:
                 f"and put them in {cache_folder()}, or in a folder that the environment variable COVARLAB_DATA names."
             ) from None
     return paths[0], paths[1]
+
+
+def fetch_structure(code: str) -> Path:
+    """The cached mmCIF file of a PDB id such as "1JZW", or of an AlphaFold accession such as "P0ABQ4" or "AF-P0ABQ4-F1".
+
+    `COVARLAB_PDB_URL` and `COVARLAB_ALPHAFOLD_URL` name mirrors.
+    """
+    import pooch
+
+    code, found = code.upper(), _CODE.fullmatch(code.upper())
+    if not found:
+        raise InputError(f"{code!r} is neither a PDB id nor a UniProt accession. Give one, or a file's path.")
+    target = cache_folder() / (f"{code}.cif.gz" if found["pdb"] else f"AF-{found['uniprot']}-F1.cif")
+    if target.exists():
+        return target
+    address = f"{os.environ.get('COVARLAB_PDB_URL', PDB_URL).rstrip('/')}/{target.name}"
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with replacing(target) as scratch:
+            if found["uniprot"]:  # the file's name holds a version, which only the database knows
+                address = f"{os.environ.get('COVARLAB_ALPHAFOLD_URL', ALPHAFOLD_URL).rstrip('/')}/{found['uniprot']}"
+                pooch.HTTPDownloader()(address, scratch, None)
+                address = json.loads(scratch.read_bytes())[0]["cifUrl"]
+            pooch.HTTPDownloader()(address, scratch, None)
+            read_structure(scratch)  # an error page must not stay in the cache
+    except (OSError, ValueError, LookupError) as error:
+        raise ConnectionError(
+            f"There is no file {code!r}, and no structure came from {address} ({type(error).__name__}). "
+            "Check the code and the network, or download the file and give its path."
+        ) from error
+    return target
+
+
+def open_structure(source: Source | Structure) -> Structure:
+    """Read a PDB or mmCIF file, plain or gzipped. Text that names no file may be a code for `fetch_structure`."""
+    is_code = isinstance(source, str) and _CODE.fullmatch(source.upper()) and not Path(source).exists()
+    return read_structure(fetch_structure(str(source)) if is_code else source)

@@ -3,21 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
-import numpy as np
 import xarray as xr
 
 from covarlab import result as layout
+from covarlab.download import open_structure
 from covarlab.errors import InputError
 from covarlab.files import Source
 from covarlab.methods import DEFAULT_METHODS, MethodChoice, resolve
 from covarlab.msa.alignment import Alignment, read_alignment
-from covarlab.msa.filters import MIN_COVERAGE, coverage
-from covarlab.msa.reference import has_query, reference_columns
-from covarlab.msa.sample import Sample
-from covarlab.placement import ChainChoice, match_chains, place
+from covarlab.msa.reference import has_query
+from covarlab.msa.selection import FilterChoice, resolve_filters, select
+from covarlab.placement import ChainChoice, find_placement, place
 from covarlab.scoring import check_cost, score
 from covarlab.structure.mapping import match_structure
-from covarlab.structure.reading import Structure, read_structure
+from covarlab.structure.reading import Structure
 from covarlab.version import __version__
 
 TIME_LIMIT = 3600
@@ -33,42 +32,45 @@ def analyze(
     positions: Sequence[int] | None = None,
     preset: str = "default",
     lengths: Sequence[int] | None = None,
+    assembly: str | int | None = None,
+    filters: FilterChoice = None,
     time_limit: float = TIME_LIMIT,
 ) -> xr.Dataset:
     """Score every pair of positions, and measure their distances in a structure.
 
     Args:
         alignment: A path, an open file, or what `read_alignment` returned.
-        structure: The same for a PDB or mmCIF file.
+        structure: The same for a PDB or mmCIF file; or a PDB id or an AlphaFold accession, to download.
         methods: Names, or method objects that carry other settings.
         reference: The name or index of the row whose residues are the positions.
         chain: The structure's chain; by default, the one that matches best.
         positions: The first and the last position to score, inclusive.
         preset: "default", or "paper" for the settings of Clark et al. 2014.
         lengths: The chains' lengths, in a paired alignment.
+        assembly: The biological assembly's name, or "file" for the chains as given; by default, the first.
+        filters: A `Filters`, or a dictionary of its fields.
         time_limit: Work that is estimated to take more seconds than this is refused.
     """
     chosen = resolve(DEFAULT_METHODS if methods is None else methods, preset)
     alignment = read_alignment(alignment)
-    structure = None if structure is None else read_structure(structure)
+    structure = None if structure is None else open_structure(structure)
     if len(alignment) < 2:
         raise InputError(f"{alignment.source} holds only one sequence. Covariation needs an alignment of many.")
     lengths = alignment.lengths if lengths is None else lengths
     row = _reference_row(alignment, structure, reference, chain)
-    columns = reference_columns(alignment, row, positions, lengths)
-
-    codes = alignment.codes.take(columns.index, axis=1)
-    whole = coverage(codes, alignment.alphabet.gap, columns.chain) >= (MIN_COVERAGE if preset == "default" else 0)
-    rows = np.r_[row, np.setdiff1d(np.flatnonzero(whole), row)]
-    if len(rows) < 2:
+    filters = resolve_filters(filters, preset)
+    selection = select(alignment, row, filters, positions, lengths)
+    rows, columns = selection.rows, selection.columns
+    if len(rows) < 2 or len(columns) < 2:
         raise InputError(
-            f"{alignment.source}: every row but the reference {alignment.names[row]!r} covers under half of it. "
-            "Choose a shorter reference, or the part that they cover with positions=(first, last)."
+            f"{alignment.source}: only {len(rows)} row(s) and {len(columns)} position(s) pass the filters; "
+            f"{selection.fragments} rows cover too little of the reference {alignment.names[row]!r}. Loosen `filters`, "
+            "choose a shorter reference, or take the part that the rows cover with positions=(first, last)."
         )
     check_cost(chosen, (len(rows), len(columns)), alignment.alphabet.gap + 1, time_limit)
-    matches = match_chains(alignment, structure, chain, row, lengths, columns.index) if structure else []
+    placement = structure and find_placement(alignment, structure, chain, assembly, row, lengths, columns.index)
 
-    sample = Sample(codes[rows], alignment.alphabet, columns.chain)
+    sample = selection.sample()
     try:
         fits = score(sample, chosen, preset)
     except InputError as error:
@@ -76,7 +78,7 @@ def analyze(
     result = layout.new_result(alignment, columns, rows, fits).assign_attrs(
         reference=alignment.names[row],
         rows=len(rows),
-        fragments_dropped=len(alignment) - len(rows),
+        fragments_dropped=selection.fragments,
         effective_rows=float(sample.usual_weights.sum()),
     )
     result = layout.with_settings(
@@ -89,10 +91,11 @@ def analyze(
         positions=positions,
         lengths=lengths,
         preset=preset,
+        filters=asdict(filters),
         methods={method.label: {"method": method.name, **asdict(method)} for method in chosen},
         fits={label: dict(fit.details) for label, fit in fits.items()},
     )
-    return place(result, alignment, structure, matches) if structure else result
+    return place(result, alignment, placement) if placement else result
 
 
 def _reference_row(

@@ -13,7 +13,7 @@ from covarlab.methods.base import Fit
 from covarlab.msa.alignment import Alignment, encoded
 from covarlab.msa.alphabet import ALPHABETS
 from covarlab.msa.formats import Parsed
-from covarlab.msa.reference import CHAIN_NAMES, Columns
+from covarlab.msa.reference import CHAIN_NAMES, Columns, base_pairs, first_position
 from covarlab.msa.sample import Sample
 from covarlab.structure.reading import Structure, parse_structure
 
@@ -23,23 +23,14 @@ PAIR = ("i", "j")
 
 def new_result(alignment: Alignment, columns: Columns, rows: np.ndarray, fits: Mapping[str, Fit]) -> xr.Dataset:
     """The scores with their labels, and the alignment. `rows` are the ones that were scored."""
-    blank = np.full((len(columns),) * 2, np.nan)
-    dims = ("algorithm", *PAIR)
     stored: dict[str, Any] = {"names": alignment.names, "rows": alignment.rows, "annotations": alignment.annotations}
     stored["aligned"] = None if alignment.aligned is None else alignment.aligned.tolist()
     used = np.zeros(len(alignment), np.int8)
     used[rows] = 1
-    result = xr.Dataset(
-        {
-            "score": (dims, [fit.score for fit in fits.values()]),
-            "raw": (dims, [fit.raw for fit in fits.values()]),
-            "probability": (dims, [blank if fit.probability is None else fit.probability for fit in fits.values()]),
-            "row_used": ("row", used),
-            "alignment": ("alignment_byte", pack(json.dumps(stored))),
-        },
-        coords={"algorithm": np.array(list(fits), str), "i": columns.position, "j": columns.position},
-        attrs={"format_version": FORMAT_VERSION},
+    result = _scores(fits, columns.position).assign(
+        row_used=("row", used), alignment=("alignment_byte", pack(json.dumps(stored)))
     )
+    result.attrs["format_version"] = FORMAT_VERSION
     return with_labels(
         result,
         chain=np.array(list(CHAIN_NAMES))[columns.chain],
@@ -48,7 +39,27 @@ def new_result(alignment: Alignment, columns: Columns, rows: np.ndarray, fits: M
         column=columns.column,
         pdb_residue=np.full(len(columns), ""),
         secondary_structure=np.full(len(columns), ""),
+        plddt=np.full(len(columns), np.nan),
+        paired_with=base_pairs(alignment, columns),
     )
+
+
+def _scores(fits: Mapping[str, Fit], positions: np.ndarray) -> xr.Dataset:
+    blank, dims = np.full((len(positions),) * 2, np.nan), ("algorithm", *PAIR)
+    variables = {
+        "score": (dims, [fit.score for fit in fits.values()]),
+        "raw": (dims, [fit.raw for fit in fits.values()]),
+        "probability": (dims, [blank if fit.probability is None else fit.probability for fit in fits.values()]),
+    }
+    return xr.Dataset(variables, {"algorithm": np.array(list(fits), str), "i": positions, "j": positions})
+
+
+def with_method(result: xr.Dataset, label: str, fit: Fit, made: Mapping[str, Any]) -> xr.Dataset:
+    """A result with one more method, and how it was `made`."""
+    added = _scores({label: fit}, result.i.values)
+    wider = result.reindex(algorithm=np.array([*methods_of(result), label], str))
+    wider = wider.assign({name: wider[name].fillna(added[name].reindex_like(wider[name])) for name in added})
+    return with_settings(wider, methods=settings(result)["methods"] | {label: made})
 
 
 def with_labels(result: xr.Dataset, **labels: np.ndarray) -> xr.Dataset:
@@ -113,6 +124,12 @@ def alignment_of(result: xr.Dataset) -> Alignment:
     aligned = stored.pop("aligned")
     parsed = Parsed(**stored, lengths=made["lengths"])
     return encoded(made["alignment"], parsed, ALPHABETS[made["alphabet"]], aligned and np.array(aligned))
+
+
+def reference_sequence(result: xr.Dataset) -> tuple[str, int]:
+    """The whole reference, and the position of its first residue."""
+    alignment, row = alignment_of(result), settings(result)["reference_index"]
+    return alignment.sequence(row)[0], first_position(alignment, row)
 
 
 def column_index(result: xr.Dataset, alignment: Alignment) -> np.ndarray:

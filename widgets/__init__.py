@@ -2,11 +2,15 @@
 
 from covarlab.widgets.bridge import Figure
 from covarlab.widgets.explorer import Explorer
+from covarlab.widgets.files import export
+from covarlab.widgets.files.figures import save_figure
 from covarlab.widgets.panels.comparisons import Network, Overlap, Paths, Periodicity, Precision
 from covarlab.widgets.panels.contact_map import ContactMap
 from covarlab.widgets.panels.controls import Controls
+from covarlab.widgets.panels.export import Export
 from covarlab.widgets.panels.homologs import PairExplorer
 from covarlab.widgets.panels.pair import PairDetail
+from covarlab.widgets.panels.quality import Quality
 from covarlab.widgets.panels.structure import StructureView
 from covarlab.widgets.panels.tables import PairTable, Partners
 from covarlab.widgets.view import View
@@ -15,6 +19,7 @@ __all__ = [
     "ContactMap",
     "Controls",
     "Explorer",
+    "Export",
     "Figure",
     "Network",
     "Overlap",
@@ -25,6 +30,9 @@ __all__ = [
     "Paths",
     "Periodicity",
     "Precision",
+    "Quality",
     "StructureView",
     "View",
+    "export",
+    "save_figure",
 ]

@@ -12,7 +12,9 @@ from covarlab.widgets.panels.base import Panel, note, row
 from covarlab.widgets.panels.comparisons import Network, Overlap, Paths, Periodicity, Precision
 from covarlab.widgets.panels.contact_map import ContactMap
 from covarlab.widgets.panels.controls import Controls
+from covarlab.widgets.panels.export import Export
 from covarlab.widgets.panels.pair import PairDetail
+from covarlab.widgets.panels.quality import Quality
 from covarlab.widgets.panels.structure import StructureView
 from covarlab.widgets.panels.tables import PairTable, Partners
 from covarlab.widgets.view import View
@@ -31,6 +33,13 @@ class Code(Panel):
         self.text.value = f"{note('To recreate this view:')}<pre>{escape(self.view.code())}</pre>"
 
 
+class AlignmentQuality(Panel):
+    """`Quality`, for the alignment that the result holds."""
+
+    def build(self) -> list[ipywidgets.Widget]:
+        return [Quality(self.view.result)]
+
+
 # Each tab's panels are made when it is first opened.
 TABS: dict[str, tuple[Callable[[View], Panel], ...]] = {
     "Pairs": (PairTable, PairDetail),
@@ -40,7 +49,8 @@ TABS: dict[str, tuple[Callable[[View], Panel], ...]] = {
     "Periodicity": (Periodicity,),
     "Paths": (Paths,),
     "Network": (Network,),
-    "Code": (Code,),
+    "Alignment": (AlignmentQuality,),
+    "Export": (Export, Code),
 }
 
 

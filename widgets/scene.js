@@ -69,10 +69,10 @@ function makeScene(NGL, stage, model, onPick) {
     const add = (kind, options) => structure.addRepresentation(kind, { assembly: "AU", ...options });
     const own = select(model.own);
     parts.cartoon = add("cartoon", { sele: own, color: model.plain });
-    add("trace", { sele: select(model.others), color: model.plain, opacity: 0.5 });
+    add("cartoon", { sele: select(model.others), color: "#D8C8A8", opacity: 0.45, side: "front" });
     parts.ligands = add("ball+stick", { sele: select(model.ligands), colorValue: "#009E73" });
     parts.picked = add("licorice", { sele: "none", colorValue: model.picked, radiusScale: 2.5 });
-    structure.autoView(own, 0);
+    structure.autoView(model.others.length > 3 * model.own.length ? own : "polymer", 0);
     scene.structure = structure;
     scene.show({});
   });

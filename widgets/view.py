@@ -1,5 +1,6 @@
 """The controls and the selection that panels share."""
 
+import math
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -22,7 +23,8 @@ from covarlab.widgets.style import method_colours
 
 MAX_PAIRS = 5000
 CONTACTS = frozenset({"cutoff", "measure"})
-RANKING = CONTACTS | {"methods", "min_separation"}
+SEPARATION = frozenset({"min_separation", "between_chains"})
+RANKING = CONTACTS | SEPARATION | {"methods"}
 SHOWN = RANKING | {"n", "min_score", "agreement", "held_by", "exclusive"}
 SELECTION = frozenset({"pair", "residue"})
 
@@ -35,6 +37,7 @@ class View(traitlets.HasTraits):
         n: How many pairs each method shows.
         min_score: If set, `n` follows it: the number of the leading method's pairs that score this or more.
         min_separation, cutoff, measure: Which pairs are ranked, and which count as contacts.
+        between_chains: Rank only the pairs between the chains of a paired alignment.
         agreement: Above 1, show the pairs that at least so many of the result's methods have in their top `n`.
         held_by, exclusive: Or show the pairs that all these methods have there and, if exclusive, no others.
         layout: "overlay", or "triangles" for the methods to take the map's two halves in turn.
@@ -52,6 +55,7 @@ class View(traitlets.HasTraits):
     min_separation = traitlets.CInt(6, min=1)
     cutoff = traitlets.CFloat(ranking.CUTOFF, min=0)
     measure = traitlets.Enum(MEASURES, "cb")
+    between_chains = traitlets.Bool(False)
     agreement = traitlets.CInt(1, min=1)
     held_by = traitlets.Any(())
     exclusive = traitlets.Bool(False)
@@ -110,6 +114,10 @@ class View(traitlets.HasTraits):
             for listener in self._listeners:
                 listener(changed)
 
+    def copy(self) -> "View":
+        """An unlinked view that shows the same."""
+        return View(self.result, **self.state())
+
     def listen(self, listener: Callable[[set[str]], None]) -> None:
         """Call `listener` with the names of what changed, after each change."""
         self._listeners.append(listener)
@@ -158,15 +166,18 @@ class View(traitlets.HasTraits):
         return sample_of(self.result)
 
     @property
+    def separation(self) -> Any:
+        """The `min_separation` that the analyses take."""
+        return math.inf if self.between_chains else self.min_separation
+
+    @property
     def contact_options(self) -> dict[str, Any]:
         """The controls, as the keywords that the analyses take."""
-        return {"min_separation": self.min_separation, "measure": self.measure, "cutoff": self.cutoff}
+        return {"min_separation": self.separation, "measure": self.measure, "cutoff": self.cutoff}
 
     def ranked(self, method: str) -> np.ndarray:
         """Array offsets of the method's pairs at this separation, best first."""
-        return self._memo(
-            f"ranked {method}", {"min_separation"}, lambda: ranking.ranked(self.result, method, self.min_separation)
-        )
+        return self._memo(f"ranked {method}", SEPARATION, lambda: ranking.ranked(self.result, method, self.separation))
 
     def leading_scores(self) -> np.ndarray:
         """The leading method's best scores, in order."""

@@ -14,10 +14,13 @@ def conservation(result: xr.Dataset, sample: Sample | None = None) -> xr.DataArr
 
     Pass `sample_of(result)` as `sample` to spare reading and weighting the alignment at each call.
     """
-    sample = sample or sample_of(result)
+    return xr.DataArray(column_conservation(sample or sample_of(result)), result.i.coords, name="conservation")
+
+
+def column_conservation(sample: Sample) -> np.ndarray:
     counts = sample.counts(sample.usual_weights)[:, :-1]
     entropy = scipy.special.entr(counts / np.maximum(counts.sum(1, keepdims=True), 1e-300)).sum(1)
-    return xr.DataArray(1 - entropy / np.log(sample.q - 1), result.i.coords, name="conservation")
+    return 1 - entropy / np.log(sample.q - 1)
 
 
 def combinations(result: xr.Dataset, i: int, j: int, sample: Sample | None = None) -> xr.Dataset:

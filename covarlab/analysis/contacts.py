@@ -5,16 +5,19 @@ import pandas as pd
 import xarray as xr
 
 from covarlab.analysis.curves import by_method
-from covarlab.analysis.ranking import CUTOFF, distances, ranked, separations
+from covarlab.analysis.ranking import CUTOFF, distances, nearest, ranked, separations
 from covarlab.result import need_structure
 
 RANGES = {"short": (6, 11), "medium": (12, 23), "long": (24, np.inf)}
 TOPS = {"L/10": 10, "L/5": 5, "L/2": 2, "L": 1}
 
 
-def precision(pairs: pd.DataFrame) -> float:
-    """The share of contacts in a table from `top_pairs`. Pairs that the structure lacks are left out."""
-    known = pairs["contact"].dropna()
+def precision(pairs: pd.DataFrame, between_copies: bool = True) -> float:
+    """The share of contacts in a table from `top_pairs`, with or without those between an oligomer's copies.
+
+    Pairs that the structure lacks are left out.
+    """
+    known = (pairs["contact"] if between_copies else pairs["contact"] ^ pairs["between_copies"]).dropna()
     return float(known.mean()) if len(known) else np.nan
 
 
@@ -22,7 +25,7 @@ def chance(
     result: xr.Dataset, *, min_separation: float = 1, measure: str | None = None, cutoff: float = CUTOFF
 ) -> float:
     """The precision of pairs drawn at random."""
-    return _share(distances(result, measure)[separations(result) >= max(min_separation, 1)], cutoff)
+    return _share(nearest(result, measure)[separations(result) >= max(min_separation, 1)], cutoff)
 
 
 def contacts_found(
@@ -35,7 +38,7 @@ def contacts_found(
 ) -> xr.DataArray:
     """The share of the contacts at or above a separation that each method's top 1 to `n` pairs hold (Figure 2).
 
-    The attribute `contacts` is their number.
+    The attribute `contacts` is their number. As in the paper, they are those within one copy of the chain.
     """
     need_structure(result)
     touching = (distances(result, measure) < cutoff) & (separations(result) >= max(min_separation, 1))
@@ -51,7 +54,7 @@ def contacts_found(
 def precision_by_range(result: xr.Dataset, *, measure: str | None = None, cutoff: float = CUTOFF) -> xr.DataArray:
     """Precision of the top L/10, L/5, L/2 and L pairs at short (6–11), medium (12–23) and long (24 or more) range."""
     need_structure(result)
-    distance, separation = distances(result, measure), separations(result)
+    distance, separation = nearest(result, measure), separations(result)
 
     def table(method: str) -> list[list[float]]:
         pairs = tuple(ranked(result, method))

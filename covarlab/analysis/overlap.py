@@ -7,7 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from covarlab.analysis.curves import by_method
-from covarlab.analysis.ranking import CUTOFF, distances, ranked
+from covarlab.analysis.ranking import CUTOFF, nearest, ranked
 from covarlab.result import methods_of
 
 
@@ -43,7 +43,7 @@ def intersections(
     """For each set of `methods`, the number of `pairs` that they and no others hold, and their `precision`."""
     held = agreement(result, n, min_separation=min_separation)
     offsets = tuple(np.searchsorted(result.i.values, held.index.get_level_values(axis)) for axis in "ij")
-    distance = distances(result, measure)[offsets]
+    distance = nearest(result, measure)[offsets]
     sets = pd.Series([tuple(held.columns[row]) for row in held.to_numpy()], dtype=object, name="methods")
     touching = pd.Series(np.where(np.isnan(distance), np.nan, distance < cutoff)).groupby(sets)
     table = touching.agg(pairs="size", precision="mean").reset_index()

@@ -21,13 +21,18 @@ def separations(result: xr.Dataset) -> np.ndarray:
     return np.where(chains[:, None] == chains, np.abs(positions[:, None] - positions), np.inf)
 
 
-def distances(result: xr.Dataset, measure: str | None = None) -> np.ndarray:
+def distances(result: xr.Dataset, measure: str | None = None, variable: str = "distance") -> np.ndarray:
     """Å, positions × positions; all NaN without a structure."""
     if not has_structure(result):
-        return np.full((result.sizes["i"],) * 2, np.nan)
+        return np.broadcast_to(np.nan, (result.sizes["i"],) * 2)
     measure = measure or default_measure(result)
     check_choice("measure", measure, result.measure.values)
-    return result.distance.sel(measure=measure).values
+    return result[variable].sel(measure=measure).values
+
+
+def nearest(result: xr.Dataset, measure: str | None = None) -> np.ndarray:
+    """The lesser of each pair's distances within one copy and between copies."""
+    return np.fmin(distances(result, measure), distances(result, measure, "distance_between"))
 
 
 def ranked(result: xr.Dataset, method: str | None = None, min_separation: float = 1) -> np.ndarray:
@@ -42,14 +47,16 @@ def top_pairs(
     method: str | None = None,
     n: int | None = None,
     *,
-    min_separation: int = 1,
+    min_separation: float = 1,
     measure: str | None = None,
     cutoff: float = CUTOFF,
 ) -> pd.DataFrame:
     """The `n` best pairs (by default, as many as there are positions), indexed by rank.
 
     `i` and `j` are positions in the reference, and `pdb_residue_i` and `pdb_residue_j` their numbers in the
-    structure. `distance` is in Å. It is NaN, and `contact` is missing, where the structure lacks a residue.
+    structure. `distance` is in Å. It is NaN, and `contact` is missing, where the structure lacks a residue. A pair
+    that touches only `between_copies` of an oligomer is a contact too. Pairs between the chains of a paired alignment
+    pass any `min_separation`, so `math.inf` keeps only those.
     """
     if n is not None and n < 0:
         raise InputError(f"n={n} must be zero or more.")
@@ -62,7 +69,7 @@ def partners(
     i: int,
     method: str | None = None,
     *,
-    min_separation: int = 1,
+    min_separation: float = 1,
     measure: str | None = None,
     cutoff: float = CUTOFF,
 ) -> pd.DataFrame:
@@ -80,7 +87,10 @@ def pair_table(result: xr.Dataset, method: str, pairs: np.ndarray, measure: str 
     a, b = pairs
     table = {"i": result.i.values[a], "j": result.j.values[b], "score": result.score.sel(algorithm=method).values[a, b]}
     table["distance"] = distance = distances(result, measure)[a, b]
-    table["contact"] = pd.arrays.BooleanArray(distance < cutoff, np.isnan(distance))
+    table["distance_between"] = between = distances(result, measure, "distance_between")[a, b]
+    table["contact"] = pd.arrays.BooleanArray(np.fmin(distance, between) < cutoff, np.isnan(distance))
+    table["between_copies"] = (between < cutoff) & (distance >= cutoff)
+    table["probability"] = result.probability.sel(algorithm=method).values[a, b]
     same_chain = result.chain_i.values[a] == result.chain_j.values[b]
     table["separation"] = pd.arrays.IntegerArray(np.abs(table["j"] - table["i"]), ~same_chain)
     for name in ("residue", "pdb_residue", "chain", "number"):

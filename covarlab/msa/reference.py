@@ -2,6 +2,7 @@
 
 import re
 import string
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
@@ -52,8 +53,7 @@ def reference_columns(
     scored = np.flatnonzero(index >= 0)
     if not len(scored):
         raise InputError(f"{alignment.source}: the reference {name!r} has no residues. Choose another row.")
-    span = re.search(r"/(\d+)-(\d+)$", name) if alignment.alphabet is PROTEIN else None
-    position = scored + (int(span[1]) if span else 1)
+    position = scored + first_position(alignment, row)
     index = index[scored]
     chain = chains_of(alignment, row, lengths)[index]
     chain_start = position[np.searchsorted(chain, chain)]
@@ -74,6 +74,28 @@ def reference_columns(
             "Take one part at a time, with positions=(first, last)."
         )
     return columns
+
+
+def first_position(alignment: Alignment, row: int) -> int:
+    """The start in a protein's name such as P12345/20-150, or else 1. Rfam's names hold genome coordinates."""
+    span = re.search(r"/(\d+)-(\d+)$", alignment.names[row]) if alignment.alphabet is PROTEIN else None
+    return int(span[1]) if span else 1
+
+
+def base_pairs(alignment: Alignment, columns: Columns) -> np.ndarray:
+    """For each column, the position that the `SS_cons` line pairs it with, or 0."""
+    marks = (alignment.annotation("SS_cons") or "") if alignment.alphabet is not PROTEIN else ""
+    closers = dict(zip(">)]}" + string.ascii_lowercase, "<([{" + string.ascii_uppercase, strict=True))  # letters: knots
+    position, partner = np.zeros((2, alignment.codes.shape[1]), int)
+    position[columns.index] = columns.position
+    opened: defaultdict[str, list[int]] = defaultdict(list)
+    for k, mark in enumerate(marks):
+        if mark in closers and opened[closers[mark]]:
+            other = opened[closers[mark]].pop()
+            partner[k], partner[other] = position[other], position[k]
+        elif mark not in closers:
+            opened[mark].append(k)
+    return partner[columns.index]
 
 
 def chains_of(alignment: Alignment, row: int, lengths: Sequence[int] | None) -> np.ndarray:

@@ -10,7 +10,7 @@ import scipy
 from covarlab.structure.reading import best_atoms
 
 MEASURES = ("cb", "centroid", "closest")
-_STAND_INS = ("CB", "CA", "C1'", "C1*", "C4'", "P")  # Cα for glycine, C1' for a nucleotide
+_STAND_INS = ("CB", "CA", "C1'", "C1*", "C4'", "C4*", "P")  # Cα for glycine, C1' for a nucleotide
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,12 +23,18 @@ class Points:
     starts: np.ndarray
 
 
+def anchor_atom(residue: gemmi.Residue) -> gemmi.Atom:
+    """Cβ, or what stands in for it."""
+    best = best_atoms(residue)
+    return next(best[name] for name in _STAND_INS if name in best)
+
+
 def points_of(residues: Sequence[gemmi.Residue], all_locations: bool = False) -> Points:
     """With `all_locations`, a centroid averages over every alternate location, as in Clark et al. 2014."""
     cb, centroid, atoms = [], [], []
     for residue in residues:
         best = best_atoms(residue)
-        cb.append(next(best[name] for name in (*_STAND_INS, *best) if name in best).pos.tolist())
+        cb.append(anchor_atom(residue).pos.tolist())
         atoms.append([atom.pos.tolist() for atom in best.values()])
         centroid.append(np.mean([atom.pos.tolist() for atom in residue] if all_locations else atoms[-1], axis=0))
     starts = np.cumsum([0, *map(len, atoms[:-1])])

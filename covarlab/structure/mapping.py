@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -41,14 +41,14 @@ def match_structure(
     chain: str | None = None,
     reference: int | None = None,
     within: np.ndarray | None = None,
-    taken: Sequence[str] = (),
+    offered: Sequence[Chain] | None = None,
 ) -> Match:
     """The best matching chain and row; on a tie the reference, or else the earliest.
 
-    `within` marks the columns of one chain of a paired alignment, and `taken` names chains to pass over.
+    `within` marks the columns of one chain of a paired alignment, and `offered` limits the chains to choose from.
     """
     within = np.ones(alignment.codes.shape[1], bool) if within is None else within
-    chains = _candidates(alignment, structure, chain, taken)
+    chains = _candidates(alignment, structure, chain, offered or structure.chains)
     first = 0 if reference is None else reference
     codes = alignment.codes if within.all() else alignment.codes[:, within]
     present = codes != alignment.alphabet.gap
@@ -91,12 +91,22 @@ def match_structure(
     )
 
 
-def restricted(match: Match, columns: np.ndarray) -> Match:
-    """The match with `residues` given for these columns only."""
-    return replace(match, residues=match.residues[columns])
+def corresponding(chain: Chain, other: Chain) -> np.ndarray | None:
+    """If the two are copies of one molecule: for each residue of `chain`, its index in `other`, or −1."""
+    if chain.alphabet is not other.alphabet:
+        return None
+    own, its, index = _plain(chain), _plain(other), np.full(len(chain.residues), -1)
+    if own == its:
+        return np.arange(len(own))
+    if _aligner(chain.alphabet).score(own, its) < min(len(own), len(its)):
+        return None
+    pairs = _pair_residues(own, other)
+    index[pairs[:, 0]] = pairs[:, 1]
+    same = sum(own[a] == its[b] for a, b in pairs)
+    return index if same >= 0.95 * len(pairs) and 2 * same >= max(len(own), len(its)) else None
 
 
-def _candidates(alignment: Alignment, structure: Structure, name: str | None, taken: Sequence[str]) -> list[Chain]:
+def _candidates(alignment: Alignment, structure: Structure, name: str | None, offered: Sequence[Chain]) -> list[Chain]:
     """The chains to try: of identical ones, the first."""
     chains = [chain for chain in structure.chains if chain.alphabet is alignment.alphabet]
     if not chains:
@@ -108,7 +118,7 @@ def _candidates(alignment: Alignment, structure: Structure, name: str | None, ta
         raise InputError(f"{structure.source} has no chain {name!r}. Choose from: {', '.join(map(repr, names))}.")
     distinct: dict[str, Chain] = {}
     for chain in chains:
-        if chain.name == name or (name is None and chain.name not in taken):
+        if chain.name == name or (name is None and chain in offered):
             distinct.setdefault(chain.sequence, chain)
     return list(distinct.values())
 

@@ -12,6 +12,7 @@ from covarlab.files import Source, read_text
 from covarlab.msa.alphabet import NUCLEOTIDE, PROTEIN, Alphabet
 
 MAX_BYTES = 500_000_000
+LOW_PLDDT = 70
 
 # The names that simulation programs give to protonation states and bridges.
 _FORCE_FIELD_NAMES = dict.fromkeys(["HID", "HIE", "HIP", "HSD", "HSE", "HSP"], "HIS") | {
@@ -40,6 +41,12 @@ class Chain:
         """For each residue, whether the next one is too far away to be bonded to it."""
         return np.r_[np.linalg.norm(np.diff(self.trace, axis=0), axis=1) > _LONGEST_STEP[self.alphabet], True]
 
+    @property
+    def plddt(self) -> np.ndarray:
+        """In a predicted model, each residue's confidence from 0 to 100. Some programs write it from 0 to 1."""
+        values = np.array([np.mean([atom.b_iso for atom in residue]) for residue in self.residues])
+        return values * (100 if values.max() <= 1 else 1)
+
     def label(self, index: int) -> str:
         """A residue's name in the structure, such as "A:52B"."""
         return f"{self.name}:{self.residues[index].seqid}"
@@ -65,6 +72,18 @@ class Structure:
         parents = _FORCE_FIELD_NAMES | {mod.res_id.name: mod.parent_comp_id for mod in self.model.mod_residues}
         found = (_polymer(chain, alphabet, parents) for chain in self.model[0] for alphabet in _TRACE_ATOMS)
         return [chain for chain in found if chain.residues]
+
+    @cached_property
+    def is_predicted(self) -> bool:
+        """Whether B-factors hold pLDDT: the header says so or, in a bare file, whole residues each have one value."""
+        if self.model.cell.is_crystal() or self.model.resolution:
+            return False
+        if re.search(r"_ma_qa_metric|(?i:^(TITLE|REMARK|HEADER).*(alphafold|esmfold|plddt))", self.text, re.MULTILINE):
+            return True
+        chain = self.chains[0]
+        uniform = all(len({atom.b_iso for atom in residue}) == 1 < len(residue) for residue in chain.residues)
+        bare = not re.search(r"(?m)^(EXPDTA|_exptl\.)", self.text)
+        return bare and uniform and len(set(chain.plddt)) > 1 and 50 < float(chain.plddt.max()) <= 100
 
 
 def read_structure(source: "Source | Structure") -> Structure:

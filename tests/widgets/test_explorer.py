@@ -76,7 +76,9 @@ def test_a_refused_control_changes_nothing(bad, clean):
     assert view.state() == before
 
 
-@pytest.mark.parametrize("name", [name for name in widgets.__all__ if issubclass(getattr(widgets, name), Panel)])
+@pytest.mark.parametrize(
+    "name", [name for name in widgets.__all__ if Panel in getattr(getattr(widgets, name), "__mro__", ())]
+)
 @pytest.mark.parametrize("structure", [None, INPUTS / "missing_loop.pdb"])
 def test_each_panel_works_alone_with_or_without_a_structure(name, structure):
     panel = getattr(widgets, name)(cl.analyze(INPUTS / "clean.fasta", structure, methods="mi"))

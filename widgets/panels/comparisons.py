@@ -11,7 +11,7 @@ from bokeh.plotting import figure
 import covarlab.widgets.plots as plots
 from covarlab.widgets.bridge import Figure
 from covarlab.widgets.panels.base import Panel, dropdown, note, row
-from covarlab.widgets.view import CONTACTS, RANKING, SHOWN
+from covarlab.widgets.view import CONTACTS, RANKING, SEPARATION, SHOWN
 
 
 class PlotPanel(Panel):
@@ -71,7 +71,7 @@ class Precision(PlotPanel):
 class Overlap(PlotPanel):
     """Click a cell or a bar to show just its pairs, in the map and in 3D."""
 
-    watches = CONTACTS | {"n", "min_separation"}
+    watches = CONTACTS | SEPARATION | {"n"}
 
     def build(self) -> list[ipywidgets.Widget]:
         everything = ipywidgets.Button(description="Show all pairs again", layout={"width": "auto"})
@@ -81,7 +81,7 @@ class Overlap(PlotPanel):
 
     def draw(self) -> list[LayoutDOM]:
         view = self.view
-        matrix = plots.plot_overlap(view.result, view.n, min_separation=view.min_separation)
+        matrix = plots.plot_overlap(view.result, view.n, min_separation=view.separation)
         upset = plots.plot_upset(view.result, view.n, **view.contact_options)
         return [
             on_click(matrix, lambda cell: self.ask(held_by=[cell["algorithm"], cell["other"]], exclusive=False)),
@@ -101,7 +101,7 @@ class Periodicity(PlotPanel):
 class Paths(PlotPanel):
     """Could a pair covary through a chain of others? Pick one to see its shortest other path on the structure."""
 
-    watches, needs_structure = frozenset({"methods", "min_separation"}), True
+    watches, needs_structure = SEPARATION | {"methods"}, True
 
     def build(self) -> list[ipywidgets.Widget]:
         self.view.path = True
@@ -110,7 +110,7 @@ class Paths(PlotPanel):
         return [row(caption, self.bind(tick, "path")), figures]
 
     def draw(self) -> list[LayoutDOM]:
-        return [plots.plot_paths(self.shown, min_separation=self.view.min_separation)]
+        return [plots.plot_paths(self.shown, min_separation=self.view.separation)]
 
 
 class Network(PlotPanel):
@@ -126,7 +126,5 @@ class Network(PlotPanel):
     def draw(self) -> list[LayoutDOM]:
         view = self.view
         network = plots.plot_network(view.result, view.methods[0], view.n, **view.contact_options)
-        curves = plots.plot_transitivity(
-            self.shown, view.n, min_separation=view.min_separation, formula=self.formula.value
-        )
+        curves = plots.plot_transitivity(self.shown, view.n, min_separation=view.separation, formula=self.formula.value)
         return [on_click(network, lambda node: self.ask(residue=node["i"], pair=None)), curves]

@@ -43,10 +43,12 @@ class Controls(Panel):
             1, 1, len(self.toggles), description="Agreeing ≥", layout={"width": "130px"}
         )
         agreement.tooltip = "Show the pairs that at least this many of all the methods have among their top pairs"
+        between = ipywidgets.Checkbox(description="Only between chains", indent=False, layout={"width": "auto"})
+        paired = [self.bind(between, "between_chains")] * (len(set(view.result.chain_i.values)) > 1)
         self.status = ipywidgets.HTML().add_class("covarlab-status")
         toggles = ipywidgets.HBox(list(self.toggles.values()), layout={"flex_flow": "row wrap"})
         return [
-            row(ipywidgets.Label("Methods"), toggles, self.bind(agreement, "agreement"), layout),
+            row(ipywidgets.Label("Methods"), toggles, self.bind(agreement, "agreement"), layout, *paired),
             row(
                 self.by, self.count, self.score, self.bind(separation, "min_separation"), *contact * view.has_structure
             ),
@@ -86,6 +88,8 @@ class Controls(Panel):
             text, known = f"{name}: {len(pairs)} pairs", pairs["contact"].count()
             if known:
                 text += f", precision {precision(pairs):.0%}"
+            if pairs["between_copies"].any():
+                text += f" ({precision(pairs, between_copies=False):.0%} within one copy)"
             if view.has_structure and known < len(pairs):
                 text += f" ({len(pairs) - known} unknown)"
             parts.append(key(colour, text))

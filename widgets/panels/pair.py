@@ -10,12 +10,13 @@ from covarlab.result import index_of, methods_of
 from covarlab.widgets.bridge import Figure
 from covarlab.widgets.panels.base import Panel, key, note
 from covarlab.widgets.plots.combinations import plot_combinations
+from covarlab.widgets.view import SEPARATION
 
 
 class PairDetail(Panel):
     """The picked pair's rank under each method, and its residue combinations."""
 
-    watches = frozenset({"pair", "min_separation", "measure"})
+    watches = SEPARATION | {"pair", "measure"}
 
     def build(self) -> list[ipywidgets.Widget]:
         self.text, self.figure = ipywidgets.HTML(layout={"max_width": "420px"}), Figure()
@@ -39,4 +40,6 @@ class PairDetail(Panel):
         if view.has_structure:
             distance = distances(view.result, view.measure)[a, b]
             parts.append(note("distance unknown" if np.isnan(distance) else f"{distance:.1f} Å apart"))
+            if not np.isnan(between := distances(view.result, view.measure, "distance_between")[a, b]):
+                parts.append(note(f"({between:.1f} Å between copies)"))
         self.text.value = " ".join(parts)

@@ -5,9 +5,11 @@ from typing import Any
 
 import ipywidgets
 
+from covarlab.export.pairs import KINDS
+from covarlab.structure.reading import LOW_PLDDT
 from covarlab.widgets.panels.base import Panel, dropdown, key, note, row
 from covarlab.widgets.scene import PATH, SCALE, Scene
-from covarlab.widgets.style import BLUE, ORANGE
+from covarlab.widgets.style import UNSURE
 from covarlab.widgets.view import SELECTION, SHOWN
 from covarlab.widgets.viewer import Viewer
 
@@ -41,7 +43,8 @@ class StructureView(Panel):
         scene = self.scene
         self.viewer.show(links=scene.links(), picked=scene.picked(), colours=scene.colours(), ligands=view.ligands)
         if view.pair_colour == "contact":
-            keys = [key(BLUE, "touch"), key(ORANGE, "don't touch")]
+            keys = [key(KINDS["touching"], "touch"), key(KINDS["apart"], "don't touch")]
+            keys += [key(KINDS["between_copies"], "touch between copies")] * bool(view.pairs["between_copies"].any())
         else:
             keys = [key(view.colours[method], method) for method in view.drawn_methods]
         if view.path and view.pair:
@@ -49,4 +52,6 @@ class StructureView(Panel):
         if view.structure_colour != "plain":
             what = "shown pairs" if view.structure_colour == "covariation" else "conserved"
             keys += [key(SCALE[0], f"least {what}"), key(SCALE[-1], f"most {what}")]
+        elif scene.colours():
+            keys.append(key(UNSURE, f"pLDDT under {LOW_PLDDT}"))
         self.legend.value = " ".join(keys)

@@ -4,17 +4,18 @@ from collections.abc import Set
 from typing import Any
 
 import ipywidgets
-import numpy as np
 import pandas as pd
 from bokeh.models import ColumnDataSource, DataTable, HTMLTemplateFormatter, NumberFormatter, TableColumn
 
 from covarlab.analysis.ranking import partners
 from covarlab.errors import InputError
+from covarlab.export.pairs import kinds
 from covarlab.widgets.bridge import Figure
 from covarlab.widgets.panels.base import Panel, note, row
 from covarlab.widgets.style import TEXT
 from covarlab.widgets.view import RANKING, SELECTION, SHOWN
 
+_CONTACT = {"touching": "yes", "between_copies": "copies", "apart": "no"}
 _THEMED = f"""
 :host {{ color: {TEXT}; }}
 .slick-row, .slick-row.odd, .slick-row.even, .slick-header-column {{ background: none !important; color: {TEXT}; }}
@@ -57,7 +58,7 @@ class PairTable(Panel):
         table = pairs[["rank", "method", "i", "j", "score", "distance"]].assign(
             name_i=pairs["i"].map(self.view.names),
             name_j=pairs["j"].map(self.view.names),
-            contact=np.where(pairs["contact"].isna(), "unknown", np.where(pairs["contact"].fillna(False), "yes", "no")),
+            contact=pd.Series(kinds(pairs), pairs.index).map(_CONTACT).mask(pairs["contact"].isna(), "unknown"),
         )
         return table.to_dict("list")
 

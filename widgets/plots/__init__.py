@@ -13,6 +13,7 @@ from covarlab.widgets.plots.curves import (
 from covarlab.widgets.plots.homologs import plot_matrix, plot_maxsub_by_identity
 from covarlab.widgets.plots.network import plot_network
 from covarlab.widgets.plots.overlap import plot_overlap, plot_upset
+from covarlab.widgets.plots.quality import plot_quality
 from covarlab.widgets.style import new_figure
 
 __all__ = [
@@ -28,6 +29,7 @@ __all__ = [
     "plot_paths",
     "plot_periodicity",
     "plot_precision",
+    "plot_quality",
     "plot_transitivity",
     "plot_upset",
 ]

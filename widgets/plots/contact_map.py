@@ -10,7 +10,9 @@ from bokeh.plotting import figure
 
 from covarlab.analysis.numbering import residue_numbers
 from covarlab.analysis.ranking import distances
-from covarlab.widgets.style import GREY, MARKERS, PICKED, new_figure
+from covarlab.export.pairs import KINDS
+from covarlab.structure.reading import LOW_PLDDT
+from covarlab.widgets.style import GREY, MARKERS, PICKED, UNSURE, new_figure
 from covarlab.widgets.view import View
 
 _ELEMENTS = {"H": ("helix", "#AA4499", 0.8), "E": ("strand", "#DDCC77", 0.5)}
@@ -48,8 +50,8 @@ class MapPlot:
         plot.axis.ticker.min_interval = 1
         plot.grid.visible = False
 
-        self.contacts, self.spots, self.guides, self.rings = (
-            ColumnDataSource(name=name) for name in ("contacts", "spots", "guides", "rings")
+        self.contacts, self.across, self.spots, self.guides, self.rings = (
+            ColumnDataSource(name=name) for name in ("contacts", "across", "spots", "guides", "rings")
         )
         self.draw_contacts()
         self.draw_pairs()
@@ -57,7 +59,9 @@ class MapPlot:
         self._backdrop()
         plot.segment("x0", "y0", "x1", "y1", source=self.guides, color=PICKED, line_dash="dotted", line_width=1.5)
         look = {"marker": "marker", "size": "size", "color": "colour", "fill_alpha": "fill", "legend_field": "method"}
-        self.spot_renderer = spots = plot.scatter("x", "y", source=self.spots, **look)
+        self.spot_renderer = spots = plot.scatter(
+            "x", "y", source=self.spots, line_color="edge", line_width="rim", **look
+        )
         spots.selection_glyph = spots.nonselection_glyph = None
         plot.scatter("x", "y", source=self.rings, size=18, fill_color=None, line_color=PICKED, line_width=2.5)
         tips = [("pair", "@name_i – @name_j"), ("score", "@score{0.000} (@method, rank @rank)")]
@@ -71,12 +75,20 @@ class MapPlot:
         plot.line([low, high], [low, high], color=GREY, alpha=0.5)
         for edge in result.i.values[1:][result.chain_i.values[1:] != result.chain_i.values[:-1]] - 0.5:
             plot.segment([low, edge], [edge, low], [high, edge], [edge, high], color=GREY)
+        if (paired := result.paired_with_i.values > 0).any():
+            ends = result.i.values[paired], result.paired_with_i.values[paired]
+            plot.rect(*ends, 1.8, 1.8, fill_color=GREY, fill_alpha=0.45, line_color=None, legend_label="SS_cons")
         if not self.view.has_structure:
             return
         look: dict[str, Any] = {"color": GREY, "line_color": None}
         plot.rect("x", "y", 1, 1, source=self.contacts, alpha=0.65, legend_label="contact", **look)
         if runs := _runs(result.i.values, result.pdb_residue_i.values == ""):
             self._bands(*runs, low, high, alpha=0.13, legend_label="not in structure", **look)
+        if result.distance_between.notnull().any():
+            across = look | {"color": KINDS["between_copies"], "legend_label": "between copies"}
+            plot.rect("x", "y", 1, 1, source=self.across, alpha=0.6, **across)
+        if runs := _runs(result.i.values, result.plddt_i.values < LOW_PLDDT):
+            self._bands(*runs, low, high, alpha=0.18, legend_label="low pLDDT", **look | {"color": UNSURE})
         for state, (name, colour, width) in _ELEMENTS.items():
             if runs := _runs(result.i.values, result.secondary_structure_i.values == state):
                 middle, half = low - self._margin / 2, self._margin * width / 2
@@ -89,9 +101,11 @@ class MapPlot:
 
     def draw_contacts(self) -> None:
         view = self.view
-        a, b = np.nonzero(distances(view.result, view.measure) < view.cutoff)
-        positions = view.result.i.values.astype(np.int32)
-        self.contacts.data = {"x": positions[a], "y": positions[b]}
+        positions, within = view.result.i.values.astype(np.int32), distances(view.result, view.measure) < view.cutoff
+        across = (distances(view.result, view.measure, "distance_between") < view.cutoff) & ~within
+        for source, touching in ((self.contacts, within), (self.across, across)):
+            a, b = np.nonzero(touching)
+            source.data = {"x": positions[a], "y": positions[b]}
 
     def draw_pairs(self) -> None:
         view, pairs = self.view, self.view.pairs
@@ -100,6 +114,10 @@ class MapPlot:
         lowest, highest = by_method.transform("min"), by_method.transform("max")
         strength = ((pairs["score"] - lowest) / (highest - lowest)).fillna(1).to_numpy()
         unknown = pairs["distance"].isna().to_numpy() & view.has_structure
+        apart = [
+            f"{within:.1f} Å" + f"; {between:.1f} Å between copies" * (between < within)
+            for within, between in zip(pairs["distance"].tolist(), pairs["distance_between"].tolist(), strict=True)
+        ]
         spots = pd.DataFrame(
             {
                 "x": pairs["j"],
@@ -110,7 +128,9 @@ class MapPlot:
                 "colour": pairs["method"].map(view.colours),
                 "marker": np.array(MARKERS)[order % len(MARKERS)],
                 "fill": np.where(unknown, 0, 0.8 if len(view.methods) == 1 or view.selection_rule else 0.5),
-                "distance": np.where(unknown, "unknown", [f"{d:.1f} Å" for d in pairs["distance"]]),
+                "distance": np.where(unknown, "unknown", apart),
+                "edge": np.where(pairs["between_copies"], KINDS["between_copies"], pairs["method"].map(view.colours)),
+                "rim": np.where(pairs["between_copies"], 2.5, 1),
             }
         ).join(pairs[["score", "rank", "method"]])
         split = view.layout == "triangles" and len(view.methods) > 1 and not view.selection_rule

@@ -1,0 +1,1 @@
+"""Pairs as tables and as scripts for other programs; other programs' scores as methods."""

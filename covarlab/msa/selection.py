@@ -1,0 +1,88 @@
+"""The rows and columns that pass the filters."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from covarlab.errors import InputError, check_choice
+from covarlab.msa.alignment import Alignment
+from covarlab.msa.filters import MIN_COVERAGE, coverage, non_redundant
+from covarlab.msa.reference import Columns, reference_columns
+from covarlab.msa.sample import Sample
+from covarlab.work import Workers
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filters:
+    """Each is a share from 0 to 1. They apply in this order, and never remove the reference or renumber a position.
+
+    Attributes:
+        min_coverage: Of the positions; in a paired alignment, of each chain's. None means 0.5, or 0 under "paper".
+        min_identity, max_identity: To the reference, over the positions that a row covers.
+        max_redundancy: Drop each row that is more identical than this to an earlier one that was kept.
+        max_column_gaps: Drop the positions at which more of the kept rows have a gap.
+    """
+
+    min_coverage: float | None = None
+    min_identity: float = 0
+    max_identity: float = 1
+    max_redundancy: float = 1
+    max_column_gaps: float = 1
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if value is not None and not 0 <= value <= 1:
+                raise InputError(f"The filter {name}={value} must be a share from 0 to 1.")
+
+
+FilterChoice = Filters | Mapping[str, float] | None
+
+
+def resolve_filters(filters: FilterChoice, preset: str = "default") -> Filters:
+    if not isinstance(filters, Filters):
+        for name in filters or ():
+            check_choice("filter", name, [field.name for field in fields(Filters)])
+        filters = Filters(**filters or {})
+    return (
+        replace(filters, min_coverage=MIN_COVERAGE * (preset == "default")) if filters.min_coverage is None else filters
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """`rows` are those kept, the reference first. `coverage` and `identity` are given for every row of the file."""
+
+    alignment: Alignment
+    rows: np.ndarray
+    columns: Columns
+    coverage: np.ndarray
+    identity: np.ndarray
+    fragments: int
+
+    def sample(self) -> Sample:
+        codes = self.alignment.codes[self.rows].take(self.columns.index, axis=1)
+        return Sample(codes, self.alignment.alphabet, self.columns.chain)
+
+
+def select(
+    alignment: Alignment,
+    reference: int,
+    filters: Filters,
+    positions: Sequence[int] | None = None,
+    lengths: Sequence[int] | None = None,
+) -> Selection:
+    columns, gap = reference_columns(alignment, reference, positions, lengths), alignment.alphabet.gap
+    codes = alignment.codes.take(columns.index, axis=1)
+    covered = coverage(codes, gap, columns.chain)
+    matches = np.count_nonzero(codes == np.where(codes[reference] == gap, 255, codes[reference]), axis=1)
+    identity = matches / np.count_nonzero(codes != gap, axis=1).clip(1)
+    whole = (covered >= (filters.min_coverage or 0)) | (np.arange(len(codes)) == reference)
+    passed = whole & (filters.min_identity <= identity) & (identity <= filters.max_identity)
+    rows = np.r_[reference, np.setdiff1d(np.flatnonzero(passed), reference)]
+    if filters.max_redundancy < 1:
+        with Workers("removing redundant rows") as workers:
+            rows = rows[workers.call(non_redundant, codes[rows], gap, filters.max_redundancy)]
+    if filters.max_column_gaps < 1:
+        columns = columns[(codes[rows] == gap).mean(0) <= filters.max_column_gaps]
+    return Selection(alignment, rows, columns, covered, identity, int(np.count_nonzero(~whole)))
