@@ -47,7 +47,9 @@ def arsc_codes() -> np.ndarray:
 def in_parallel(function: Callable[[T], R], jobs: Sequence[T], label: str) -> list[R]:
     """Many small jobs go faster on one process to a core than on threads."""
     os.environ.update(NUMBA_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
-    with ProcessPoolExecutor(mp_context=get_context("spawn"), initializer=_silence) as pool:
+    with ProcessPoolExecutor(
+        len(jobs) if len(jobs) <= GROUPS else None, mp_context=get_context("spawn"), initializer=_silence
+    ) as pool:
         return list(tqdm(pool.map(function, jobs), label, len(jobs), mininterval=10))
 
 

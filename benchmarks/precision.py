@@ -1,26 +1,77 @@
-"""Long-range precision of every method on the PSICOV set, at N = L."""
+"""Long-range precision against depth on the PSICOV set, and the calibration of probabilities, by fold.
+
+Quick methods run on all 102 families at every depth. The slower ones run on them all only at N = L, and the slowest not
+even there; every method runs on ten short families. `--all` runs everything on everything, which takes hours.
+"""
 
 import sys
+from importlib.util import find_spec
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from benchmarks.families import in_parallel, index, markdown
-from benchmarks.scores import cb_distances, fit, long_range_precision
+from benchmarks.families import CACHE, in_parallel, index, markdown
+from benchmarks.scores import DEPTHS, cb_distances, fit, long_range_precision
 from covarlab.methods import METHODS
+from covarlab.widgets import plots, save_figure
+
+QUICK = ("mi", "mfdca", "consensus", "esm2", "consensus_esm2")
+SLOWEST = ("mi4d", "mi4d_sampled", "psicov")
+BINS = np.linspace(0.1, 1, 10)
 
 
-def measure(job: tuple[str, str, str]) -> dict[str, object]:
-    name, depth, method = job
-    scores = fit(*job).score
-    found = {label: long_range_precision(scores, cb_distances(name), k) for label, k in (("top L/5", 5), ("top L", 1))}
-    return {"method": method, "depth": depth, **found}
+def measure(job: tuple[str, str, list[str]]) -> list[dict[str, Any]]:
+    name, depth, methods = job
+    rows, distance = [], cb_distances(name)
+    for method in methods:
+        found = fit(name, depth, method)
+        row = {"family": name, "depth": depth, "method": method}
+        row |= {label: long_range_precision(found.score, distance, k) for label, k in (("top L/5", 5), ("top L", 1))}
+        if found.probability is not None:
+            p, touching = (matrix[np.triu_indices(len(distance), 6)] for matrix in (found.probability, distance < 8))
+            row["bins"] = np.array([np.histogram(p, BINS, weights=w)[0] for w in (np.ones_like(p), p, 1.0 * touching)])
+        rows.append(row)
+    return rows
+
+
+def draw(precision: pd.DataFrame, bins: pd.Series) -> None:
+    axes = "Rows (L is the number of columns)", "Precision, top L/5"
+    by_depth = plots.new_figure("Ten short families", *axes, x_range=list(DEPTHS))
+    for method, values in precision.iterrows():
+        by_depth.line(list(DEPTHS), values.tolist(), color=METHODS[method].colour, line_width=2, legend_label=method)
+    curve = plots.new_figure("Calibration, all families and depths", "Probability given", "Share that are contacts")
+    curve.line([0, 1], [0, 1], color="gray", line_dash="dashed", legend_label="ideal")
+    for method, parts in bins.groupby("method"):
+        count, given, true = sum(parts)
+        curve.line(given / count, true / count, color=METHODS[method].colour, line_width=2, legend_label=method)
+    save_figure(plots.grid([by_depth, curve], 1), CACHE.parent / "precision.png", dpi=130)
 
 
 def main() -> None:
-    jobs = [(name, "L", method) for method in sys.argv[1:] or METHODS for name in index("contacts").index]
-    table = pd.DataFrame(in_parallel(measure, jobs, "scoring"))
-    print(markdown(table.groupby("method", sort=False).mean(numeric_only=True)))
-    print(f"CCMpred, top L/5: {index('contacts').ccmpred_shallow_precision.mean():.3f}")
+    families = index("contacts")
+    short = families[families["sequences"].between(1000, 5000)].nsmallest(10, "columns").index
+    methods = [method for method in METHODS if "esm2" not in method or find_spec("transformers")]
+
+    def wanted(name: str, depth: str, method: str) -> bool:
+        return "--all" in sys.argv or name in short or method in QUICK or (depth == "L" and method not in SLOWEST)
+
+    jobs = [
+        (name, depth, [m for m in methods if wanted(name, depth, m)]) for name in families.index for depth in DEPTHS
+    ]
+    table = pd.DataFrame([row for rows in in_parallel(measure, jobs, "scoring") for row in rows])
+    whole = table[table.groupby(["method", "depth"])["family"].transform("size") == len(families)]
+    for title, part in (("All families", whole), ("Ten short families", table[table["family"].isin(short)])):
+        means = part.pivot_table(["top L/5", "top L"], "method", "depth")
+        cells = means["top L/5"].map("{:.2f}".format) + ", " + means["top L"].map("{:.2f}".format)
+        cells = cells.reindex(index=[m for m in methods if m in cells.index], columns=list(DEPTHS))
+        print(f"\n{title}: top L/5, top L\n{markdown(cells.replace('nan, nan', ''))}")
+    print(f"\nCCMpred at N = L, top L/5: {families.ccmpred_shallow_precision.mean():.2f}")
+
+    bins = table.dropna(subset="bins").groupby(["method", "depth"])["bins"].apply(lambda parts: sum(parts))
+    error = bins.map(lambda own: np.abs(own[1] - own[2]).sum() / own[0].sum())
+    print(f"\nExpected calibration error, p ≥ 0.1 and separation ≥ 6\n{markdown(error.unstack()[list(DEPTHS)])}")
+    draw(means["top L/5"].reindex(index=methods, columns=list(DEPTHS)), bins)
 
 
 if __name__ == "__main__":

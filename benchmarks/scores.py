@@ -1,48 +1,52 @@
 """Each method's scores on the PSICOV set at several depths, kept on disk between runs."""
 
-from functools import cache
+from dataclasses import replace
+from functools import cache, lru_cache
 
 import numpy as np
 
-import covarlab as cl
-from benchmarks.families import CACHE, family, index
+from benchmarks.families import CACHE, family, files, held_out, index
+from covarlab.homology.models import match_seed
 from covarlab.methods import resolve
-from covarlab.methods.base import Combined, Fit
-from covarlab.msa.filters import MIN_COVERAGE, coverage
+from covarlab.methods.base import Fit
+from covarlab.methods.consensus import Consensus
 from covarlab.msa.sample import Sample
+from covarlab.msa.selection import resolve_filters, select
 from covarlab.scoring import score
 from covarlab.structure.distances import distances, points_of
 
-DEPTHS = {"L/4": 0.25, "L/2": 0.5, "L": 1, "2L": 2, "5L": 5, "full": np.inf}
+DEPTHS = {"L/4": 0.25, "L": 1, "4L": 4, "full": np.inf}
 
 
+@lru_cache(1)
 def sample(name: str, depth: str) -> Sample:
     """The rows that `analyze` would score, of the family cut to a depth."""
     rows, columns = index("contacts").loc[name, ["sequences", "columns"]]
-    codes = family(name, int(min(DEPTHS[depth] * columns, rows)))[0].codes
-    return Sample(codes[coverage(codes, 20, np.zeros(columns)) >= MIN_COVERAGE])
+    return select(family(name, int(min(DEPTHS[depth] * columns, rows)))[0], 0, resolve_filters(None)).sample()
 
 
 def fit(name: str, depth: str, method: str) -> Fit:
-    """A method's fit under the default preset."""
-    chosen = resolve(method, "default")[0]
-    if isinstance(chosen, Combined):
-        return chosen.combine(sample(name, depth), [fit(name, depth, needed) for needed in chosen.inputs])
-    path = CACHE / "scores" / f"{name}-{depth.replace('/', '_')}-{method}.npy"
-    if not path.exists():
-        found = score(sample(name, depth), [chosen])[method]
+    """A method's fit under the default preset. A fitted method uses only the member that never saw the family's fold."""
+    path = CACHE / "scores" / f"{name}-{'L' if method == 'esm2' else depth.replace('/', '_')}-{method}.npy"
+    if path.exists():
+        return Fit(*np.load(path).astype(float))
+    own, *needed = resolve(method, "default")
+    is_fitted = isinstance(own, Consensus)
+    own = replace(own, member=files(name)[2]) if isinstance(own, Consensus) else own
+    known = {other.label: fit(name, depth, other.label) for other in needed}
+    found = score(sample(name, depth), [own], known=known)[method]
+    if not is_fitted:  # those change when they are fitted again
         path.parent.mkdir(parents=True, exist_ok=True)
         np.save(path, np.array([found.raw, found.score], np.float32))
-    return Fit(*np.load(path).astype(float))
+    return found
 
 
 @cache
 def cb_distances(name: str) -> np.ndarray:
-    """Columns × columns, in Å. In this set, a residue's number is its column."""
-    alignment, path = family(name, 1)
-    size = alignment.codes.shape[1]
-    points = points_of(cl.read_structure(path).chains[0].residues[:size])
-    return distances(points, points)[0]
+    """Columns × columns, in Å; NaN where the structure lacks a residue."""
+    match = match_seed(name, held_out(name, 1).sequence, files(name)[1])
+    points = points_of([match.chain.residues[k] for k in match.residues])
+    return np.where(np.outer(*[match.residues >= 0] * 2), distances(points, points)[0], np.nan)
 
 
 def long_range_precision(scores: np.ndarray, distance: np.ndarray, divisor: int) -> float:

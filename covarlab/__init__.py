@@ -10,6 +10,7 @@ from covarlab.analysis.overlap import agreement, intersections, overlap
 from covarlab.analysis.periodicity import periodicity
 from covarlab.analysis.quality import assess
 from covarlab.analysis.ranking import partners, top_pairs
+from covarlab.analysis.resampling import significance, stability
 from covarlab.data import example
 from covarlab.download import fetch_arsc, fetch_structure
 from covarlab.errors import ConvergenceError, InputError, TooLargeError
@@ -20,6 +21,8 @@ from covarlab.homology.family import read_family
 from covarlab.homology.models import maxsub, write_model
 from covarlab.homology.modes import Scoring
 from covarlab.homology.tuning import tune
+from covarlab.methods.consensus import Consensus, ConsensusESM2
+from covarlab.methods.esm import ESM2
 from covarlab.methods.mean_field import HpPCA, MfDCA
 from covarlab.methods.merged import Merged
 from covarlab.methods.mutual_information import MI, MI3D, MI4D
@@ -36,9 +39,12 @@ from covarlab.summary import summary
 from covarlab.version import __version__
 
 __all__ = [
+    "ESM2",
     "MI",
     "MI3D",
     "MI4D",
+    "Consensus",
+    "ConsensusESM2",
     "ConvergenceError",
     "Filters",
     "Gremlin",
@@ -85,6 +91,8 @@ __all__ = [
     "read_structure",
     "save",
     "settings",
+    "significance",
+    "stability",
     "summary",
     "top_pairs",
     "transitivity",

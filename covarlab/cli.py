@@ -12,7 +12,7 @@ from covarlab.files import check_writable
 from covarlab.homology.modes import MODES
 from covarlab.methods import METHODS
 from covarlab.methods.base import PRESETS
-from covarlab.pipeline import TIME_LIMIT
+from covarlab.scoring import TIME_LIMIT
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -49,6 +49,8 @@ def _drain(stream: IO[Any], name: str, max_bytes: int, text_only: bool = False) 
         while chunk := stream.read(_CHUNK):
             if text_only and not data and chunk[:1024].count(b"\0") > 2:
                 raise InputError(f"{name} is a binary or UTF-16 file. Save it as plain text (UTF-8).")
+            if text_only and len(chunk) == _CHUNK and b"\n" not in chunk and b"\r" not in chunk:
+                raise TooLargeError(f"{name} has a line past the limit of {_CHUNK // 10**6} MB. Check the file.")
             data += chunk.encode() if isinstance(chunk, str) else chunk
             if len(data) > max_bytes:
                 raise TooLargeError(

@@ -30,3 +30,9 @@ def predict(described: np.ndarray, member: int | None = None) -> np.ndarray:
     logits = np.array([residual_network(described, own, DILATIONS) for own in members("local_structure", member)])
     heads = np.split(logits, np.cumsum(list(HEADS.values()))[:-1], axis=2)
     return np.hstack([scipy.special.softmax(head, 2).mean(0) for head in heads])
+
+
+def features(codes: np.ndarray, member: int | None = None) -> np.ndarray:
+    """What the columns hold, and then their predicted local structure: columns × 73."""
+    described = describe(codes)
+    return np.hstack([described[:, :OBSERVED], predict(described, member)])

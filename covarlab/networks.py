@@ -9,6 +9,7 @@ from functools import cache
 from itertools import product
 
 import numpy as np
+import scipy
 
 from covarlab.data import FOLDER
 
@@ -32,12 +33,13 @@ def convolve(values: np.ndarray, member: Member, layer: str, dilation: int = 1) 
     """A layer's convolution, padded with zeros, of positions × channels or positions × positions × channels."""
     weight, shape = member[f"{layer}.weight"], values.shape[:-1]
     reach = [dilation * (width // 2) for width in weight.shape[2:]]
-    padded = np.pad(values.astype(np.float32, copy=False), [(r, r) for r in reach] + [(0, 0)])
-    out = np.tile(member[f"{layer}.bias"], (*shape, 1))
+    padded = np.pad(np.ascontiguousarray(values, np.float32), [(r, r) for r in reach] + [(0, 0)])
+    # Flattened, each tap is one product with a shifted run of rows. What wraps round lands in the padding.
+    flat, steps = padded.reshape(-1, padded.shape[-1]), np.array(padded.strides[:-1]) // padded.strides[-2] * dilation
+    out, used = np.tile(member[f"{layer}.bias"], (len(flat), 1)), len(flat) - steps @ (np.array(weight.shape[2:]) - 1)
     for tap in product(*map(range, weight.shape[2:])):
-        window = tuple(slice(k * dilation, k * dilation + size) for k, size in zip(tap, shape, strict=True))
-        out += padded[window] @ np.ascontiguousarray(weight[(..., *tap)].T)
-    return out
+        scipy.linalg.blas.sgemm(1, weight[(..., *tap)], flat[steps @ tap :][:used].T, 1, out[:used].T, overwrite_c=True)
+    return out.reshape(*padded.shape[:-1], -1)[tuple(map(slice, shape))]
 
 
 def residual_network(values: np.ndarray, member: Member, dilations: Sequence[int]) -> np.ndarray:

@@ -9,17 +9,16 @@ from covarlab import result as layout
 from covarlab.download import open_structure
 from covarlab.errors import InputError
 from covarlab.files import Source
-from covarlab.methods import DEFAULT_METHODS, MethodChoice, resolve
+from covarlab.methods import PLAIN_DEFAULTS, MethodChoice, resolve
 from covarlab.msa.alignment import Alignment, read_alignment
+from covarlab.msa.alphabet import PROTEIN
 from covarlab.msa.reference import has_query
 from covarlab.msa.selection import FilterChoice, resolve_filters, select
 from covarlab.placement import ChainChoice, find_placement, place
-from covarlab.scoring import check_cost, score
+from covarlab.scoring import TIME_LIMIT, check_cost, score
 from covarlab.structure.mapping import match_structure
 from covarlab.structure.reading import Structure
 from covarlab.version import __version__
-
-TIME_LIMIT = 3600
 
 
 def analyze(
@@ -41,7 +40,8 @@ def analyze(
     Args:
         alignment: A path, an open file, or what `read_alignment` returned.
         structure: The same for a PDB or mmCIF file; or a PDB id or an AlphaFold accession, to download.
-        methods: Names, or method objects that carry other settings.
+        methods: Names, or method objects that carry other settings. By default mi3d, gremlin and mfdca, led for
+            a single protein chain by consensus.
         reference: The name or index of the row whose residues are the positions.
         chain: The structure's chain; by default, the one that matches best.
         positions: The first and the last position to score, inclusive.
@@ -51,7 +51,7 @@ def analyze(
         filters: A `Filters`, or a dictionary of its fields.
         time_limit: Work that is estimated to take more seconds than this is refused.
     """
-    chosen = resolve(DEFAULT_METHODS if methods is None else methods, preset)
+    chosen = resolve(PLAIN_DEFAULTS if methods is None else methods, preset)
     alignment = read_alignment(alignment)
     structure = None if structure is None else open_structure(structure)
     if len(alignment) < 2:
@@ -67,7 +67,9 @@ def analyze(
             f"{selection.fragments} rows cover too little of the reference {alignment.names[row]!r}. Loosen `filters`, "
             "choose a shorter reference, or take the part that the rows cover with positions=(first, last)."
         )
-    check_cost(chosen, (len(rows), len(columns)), alignment.alphabet.gap + 1, time_limit)
+    if methods is None and preset == "default" and alignment.alphabet is PROTEIN and not columns.chain.any():
+        chosen = resolve(["consensus", *PLAIN_DEFAULTS], preset)
+    check_cost(chosen, (len(rows), len(columns)), alignment.alphabet, time_limit)
     placement = structure and find_placement(alignment, structure, chain, assembly, row, lengths, columns.index)
 
     sample = selection.sample()

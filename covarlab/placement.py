@@ -108,7 +108,11 @@ def place(result: xr.Dataset, alignment: Alignment, placement: Placement) -> xr.
     ]
     text = "chain {chain!r} through row {row}, {identity:.0%} identical, at {positions} positions"
     name, copies = placement.assembly.name, sum(unit.copy_of is not None for unit in placement.assembly.others)
-    around = "no assembly is given" if name is None else f"assembly {name}, with {copies or 'no'} other copies nearby"
+    around = (
+        "no assembly is given"
+        if name is None
+        else f"assembly {name}, with {copies or 'no'} other {'copy' if copies == 1 else 'copies'} nearby"
+    )
     summary = f"{structure.source}: {'; '.join(text.format(**chain) for chain in chains)} of {size}; {around}"
     made = {"source": structure.source, "chains": chains, "assembly": name}
     return layout.with_settings(result.assign_attrs(structure_match=summary), structure=made)

@@ -147,7 +147,10 @@ def sample_of(result: xr.Dataset) -> Sample:
     alignment, made = alignment_of(result), settings(result)
     others = np.setdiff1d(np.flatnonzero(result.row_used.values), made["reference_index"])
     codes = alignment.codes[np.ix_(np.r_[made["reference_index"], others], column_index(result, alignment))]
-    return Sample(codes, ALPHABETS[made["alphabet"]], chain_index(result))
+    offsets = result.i.values - first_position(alignment, made["reference_index"])
+    return Sample(
+        codes, alignment.alphabet, chain_index(result), alignment.sequence(made["reference_index"])[0], offsets
+    )
 
 
 def structure_of(result: xr.Dataset) -> Structure:

@@ -1,6 +1,6 @@
 """Running methods on a sample, with the presets' treatment of empty and invariant columns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -8,16 +8,22 @@ import numpy as np
 
 from covarlab.errors import InputError
 from covarlab.methods.base import Combined, Fit, Method
+from covarlab.msa.alphabet import PROTEIN, Alphabet
 from covarlab.msa.sample import Sample
 from covarlab.msa.weights import weights_cost
 from covarlab.work import Cost
 
 MAX_GAPS = 0.9
+TIME_LIMIT = 3600
 
 
-def check_cost(methods: Sequence[Method], shape: Sequence[int], q: int, time_limit: float) -> None:
+def check_cost(methods: Sequence[Method], shape: Sequence[int], alphabet: Alphabet, time_limit: float) -> None:
     """Refuse work that would outlast the limit or exhaust memory, naming the method that is most to blame."""
     rows, columns = shape
+    q = alphabet.gap + 1
+    for method in methods:
+        if method.predicts_contacts and alphabet is not PROTEIN:
+            raise InputError(f"{method.label} was fitted on proteins, and these are nucleotides. Use mi3d or gremlin.")
     costs = [method.cost(rows, columns, q) for method in methods]
     weights = weights_cost(rows, columns)
     total = Cost(
@@ -29,11 +35,17 @@ def check_cost(methods: Sequence[Method], shape: Sequence[int], q: int, time_lim
     total.check(f"{worst.label} on {rows:,} rows × {columns:,} columns", way_forward, time_limit)
 
 
-def score(sample: Sample, methods: Sequence[Method], preset: str = "default") -> dict[str, Fit]:
-    """Each method's fit, by label."""
-    counts = sample.counts()
-    invariant = counts.max(1) == len(sample.codes)
-    fitted = counts[:, -1] <= MAX_GAPS * len(sample.codes) if preset == "default" else np.ones_like(invariant)
+def fitted_columns(sample: Sample) -> np.ndarray:
+    """The columns that the default preset fits: those that are not nearly empty."""
+    return np.count_nonzero(sample.codes == sample.alphabet.gap, axis=0) <= MAX_GAPS * len(sample.codes)
+
+
+def score(
+    sample: Sample, methods: Sequence[Method], preset: str = "default", known: Mapping[str, Fit] | None = None
+) -> dict[str, Fit]:
+    """Each method's fit, by label. `known` holds earlier fits of the same sample that combined methods need."""
+    invariant = (sample.codes == sample.codes[0]).all(0)
+    fitted = fitted_columns(sample) if preset == "default" else np.ones_like(invariant)
     if np.count_nonzero(fitted & ~invariant) < 2:
         raise InputError(
             "there is no variation to measure: fewer than two columns differ between the rows. "
@@ -42,15 +54,13 @@ def score(sample: Sample, methods: Sequence[Method], preset: str = "default") ->
     for method in methods:
         if fitted.sum() < method.min_columns:
             raise InputError(f"{method.label} needs at least {method.min_columns} columns. Give a longer alignment")
-    if not fitted.all():
-        sample = Sample(
-            sample.codes[:, fitted], sample.alphabet, None if sample.chain is None else sample.chain[fitted]
-        )
-
+    sample, block = sample.columns(fitted), np.ix_(fitted, fitted)
     by_label = {method.label: method for method in methods}
 
     @cache
     def fit_of(label: str) -> Fit:
+        if known and label in known:
+            return Fit(known[label].raw[block], known[label].score[block])
         method: Any = by_label[label]
         if isinstance(method, Combined):
             return method.combine(sample, [fit_of(name) for name in method.inputs])

@@ -16,16 +16,18 @@ from covarlab.analysis.networks import indirect_path
 from covarlab.analysis.numbering import find_residue, residue_names
 from covarlab.analysis.overlap import membership
 from covarlab.errors import InputError, check_choice
+from covarlab.methods import METHODS
 from covarlab.msa.sample import Sample
-from covarlab.result import check_method, has_structure, index_of, methods_of, sample_of
+from covarlab.result import check_method, has_structure, index_of, methods_of, sample_of, settings
 from covarlab.structure.distances import MEASURES
 from covarlab.widgets.style import method_colours
 
 MAX_PAIRS = 5000
+LEVELS = {"min_score": "score", "min_probability": "probability"}
 CONTACTS = frozenset({"cutoff", "measure"})
 SEPARATION = frozenset({"min_separation", "between_chains"})
 RANKING = CONTACTS | SEPARATION | {"methods"}
-SHOWN = RANKING | {"n", "min_score", "agreement", "held_by", "exclusive"}
+SHOWN = RANKING | {"n", "min_score", "min_probability", "agreement", "held_by", "exclusive"}
 SELECTION = frozenset({"pair", "residue"})
 
 
@@ -36,6 +38,7 @@ class View(traitlets.HasTraits):
         methods: The methods shown. The first leads: it ranks partners, and `min_score` is on its scale.
         n: How many pairs each method shows.
         min_score: If set, `n` follows it: the number of the leading method's pairs that score this or more.
+        min_probability: The same by probability, for a leading method that gives one.
         min_separation, cutoff, measure: Which pairs are ranked, and which count as contacts.
         between_chains: Rank only the pairs between the chains of a paired alignment.
         agreement: Above 1, show the pairs that at least so many of the result's methods have in their top `n`.
@@ -52,6 +55,7 @@ class View(traitlets.HasTraits):
     methods = traitlets.Any(())
     n = traitlets.CInt(0, min=0, max=MAX_PAIRS)
     min_score = traitlets.CFloat(None, allow_none=True)
+    min_probability = traitlets.CFloat(None, allow_none=True)
     min_separation = traitlets.CInt(6, min=1)
     cutoff = traitlets.CFloat(ranking.CUTOFF, min=0)
     measure = traitlets.Enum(MEASURES, "cb")
@@ -96,20 +100,22 @@ class View(traitlets.HasTraits):
     def update(self, **controls: Any) -> None:
         """Change several controls, and redraw once. If one is refused, none changes."""
         before = self.state()
-        if "n" in controls:
-            controls.setdefault("min_score", None)
+        if controls.keys() & {"n", *LEVELS}:  # each way of setting the threshold replaces the others
+            controls = dict.fromkeys(LEVELS) | controls
         if "agreement" in controls or "held_by" in controls:  # each replaces the other
             controls = {"agreement": 1, "held_by": (), "exclusive": False} | controls
         try:
             for name, value in controls.items():
                 check_choice("control", name, before)
                 super().__setattr__(name, value)
+            if self.min_probability is not None and not self.gives_probability(self.methods[0]):
+                raise InputError(f"{self.methods[0]} gives no probability. Lead with a method that does, or set n.")
         except (traitlets.TraitError, InputError) as error:
             for name, value in before.items():
                 super().__setattr__(name, value)
             raise InputError(str(error)) from None
-        if self.min_score is not None:
-            super().__setattr__("n", min(np.count_nonzero(self.leading_scores() >= self.min_score), MAX_PAIRS))
+        if self.level:
+            super().__setattr__("n", np.count_nonzero(self.leading(self.level) >= getattr(self, self.level)))
         if changed := {name for name, value in self.state().items() if value != before[name]}:
             for listener in self._listeners:
                 listener(changed)
@@ -125,7 +131,7 @@ class View(traitlets.HasTraits):
     def code(self) -> str:
         """Lines of Python that recreate this view of a `result`."""
         changed = {name: value for name, value in self.state().items() if value != self._initial[name]}
-        if self.min_score is not None:
+        if self.level:
             changed.pop("n", None)
         arguments = "".join(f", {name}={value!r}" for name, value in changed.items())
         return f"from covarlab.widgets import Explorer\n\nExplorer(result{arguments})"
@@ -179,10 +185,23 @@ class View(traitlets.HasTraits):
         """Array offsets of the method's pairs at this separation, best first."""
         return self._memo(f"ranked {method}", SEPARATION, lambda: ranking.ranked(self.result, method, self.separation))
 
-    def leading_scores(self) -> np.ndarray:
-        """The leading method's best scores, in order."""
-        lead = self.methods[0]
-        return self.result.score.sel(algorithm=lead).values[tuple(self.ranked(lead)[:, :MAX_PAIRS])]
+    @property
+    def level(self) -> str | None:
+        """Which of `LEVELS` sets the threshold; None if `n` does."""
+        return next((name for name in LEVELS if getattr(self, name) is not None), None)
+
+    def leading(self, level: str) -> np.ndarray:
+        """The leading method's best scores or probabilities, in order."""
+        values = self.result[LEVELS[level]].sel(algorithm=self.methods[0]).values
+        return np.minimum.accumulate(values[tuple(self.ranked(self.methods[0])[:, :MAX_PAIRS])])
+
+    def gives_probability(self, method: str) -> bool:
+        return bool(self.result.probability.sel(algorithm=method).notnull().any())
+
+    def title(self, method: str) -> str:
+        """A method's name, with a warning if it measures more than covariation."""
+        kind = METHODS.get(settings(self.result)["methods"].get(method, {}).get("method"))
+        return f"{method} (contact prediction)" if kind and kind.predicts_contacts else method
 
     @property
     def chance(self) -> float:

@@ -78,8 +78,7 @@ class Family:
     @cached_property
     def features(self) -> np.ndarray:
         """What the columns hold, and then their predicted local structure: positions × features."""
-        described = local_structure.describe(self.codes)
-        return np.hstack([described[:, : local_structure.OBSERVED], local_structure.predict(described, self.member)])
+        return local_structure.features(self.codes, self.member)
 
     @cached_property
     def secondary_structure(self) -> xr.DataArray:

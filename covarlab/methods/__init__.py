@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 from covarlab.errors import InputError, check_choice
 from covarlab.methods.base import PRESETS, Combined, Method
+from covarlab.methods.consensus import Consensus, ConsensusESM2
+from covarlab.methods.esm import ESM2
 from covarlab.methods.mean_field import HpPCA, MfDCA
 from covarlab.methods.merged import Merged
 from covarlab.methods.mutual_information import MI, MI3D, MI4D
@@ -23,9 +25,12 @@ METHODS: dict[str, type[Method]] = {
         HpPCA,
         MfDCA,
         Merged,
+        Consensus,
+        ESM2,
+        ConsensusESM2,
     )
 }
-DEFAULT_METHODS = ("mi3d", "gremlin", "mfdca")
+PLAIN_DEFAULTS = ("mi3d", "gremlin", "mfdca")
 
 MethodChoice = str | Method | Iterable[str | Method]
 
@@ -47,4 +52,6 @@ def resolve(methods: MethodChoice, preset: str) -> list[Method]:
         for name in method.inputs if isinstance(method, Combined) else ():
             if name not in chosen:
                 chosen |= {needed.label: needed for needed in resolve(name, preset) if needed.label not in chosen}
+        if isinstance(method, Combined):
+            method.check_inputs([chosen[name] for name in method.inputs])
     return list(chosen.values())

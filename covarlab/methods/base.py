@@ -36,6 +36,7 @@ class Method(ABC):
     name: ClassVar[str]
     colour: ClassVar[str]
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    predicts_contacts: ClassVar[bool] = False  # a fitted model, which knows more than covariation
     min_columns: ClassVar[int] = 3
     cheaper: ClassVar[str] = "mi3d"
 
@@ -89,6 +90,11 @@ class Combined(Method):
 
     def cost(self, rows: int, columns: int, q: int) -> Cost:
         return Cost(0, 0)
+
+    def check_inputs(self, inputs: Sequence[Method]) -> None:
+        """Refuse inputs that this method can't work from."""
+        if self.label in self.inputs:
+            raise InputError(f"{self.label} can't be one of its own inputs.")
 
     @abstractmethod
     def combine(self, sample: Sample, fits: Sequence[Fit]) -> Fit:

@@ -1,6 +1,6 @@
 """The rows and columns that a method sees, with what several methods need computed once."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,11 +11,16 @@ from covarlab.msa.weights import matches_needed, sequence_weights
 
 @dataclass(eq=False)
 class Sample:
-    """`codes` is rows × columns, the reference first. `chain` gives each column's chain, from 0."""
+    """`codes` is rows × columns, the reference first. `chain` gives each column's chain, from 0, and
+    `offsets` its place in the reference's whole `sequence`.
+    """
 
     codes: np.ndarray
     alphabet: Alphabet = PROTEIN
     chain: np.ndarray | None = None
+    sequence: str | None = None
+    offsets: np.ndarray | None = None
+    _weighed_like: "Sample | None" = field(default=None, init=False, repr=False)
     _weights: dict[int, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -33,6 +38,37 @@ class Sample:
         """The number of symbols, the gap included."""
         return self.alphabet.gap + 1
 
+    @property
+    def places(self) -> np.ndarray:
+        """`offsets` or, without them, the columns' own order."""
+        return np.arange(self.shape[1]) if self.offsets is None else self.offsets
+
+    @property
+    def chains(self) -> list[np.ndarray]:
+        """The columns of each chain."""
+        return np.split(np.arange(self.shape[1]), [] if self.chain is None else np.flatnonzero(np.diff(self.chain)) + 1)
+
+    def columns(self, kept: np.ndarray) -> "Sample":
+        """The sample with only the marked columns."""
+        if kept.all():
+            return self
+        chain = None if self.chain is None else self.chain[kept]
+        sequence = self.sequence or self.alphabet.decode(self.codes[0]).replace("-", "X")
+        narrow = Sample(self.codes[:, kept], self.alphabet, chain, sequence, self.places[kept])
+        if self._weighed_like:  # the rows must keep their order, as their weights do
+            narrow.codes, narrow._weighed_like = self.codes.compress(kept, 1), self._weighed_like.columns(kept)
+        return narrow
+
+    def shuffled(self, rng: np.random.Generator) -> "Sample":
+        """Each column in an order of its own, under the weights that the rows had."""
+        null = replace(self)
+        null.codes, null._weighed_like = rng.permuted(self.codes, axis=0), self
+        return null
+
+    def resampled(self, rng: np.random.Generator) -> "Sample":
+        """The reference, and the other rows drawn with replacement."""
+        return replace(self, codes=self.codes[np.r_[0, rng.integers(1, len(self.codes), len(self.codes) - 1)]])
+
     def weights(self, identity: float | None, above: bool = False) -> np.ndarray:
         """Each row's weight at an identity, or above it. With None, all are 1."""
         if identity is None:
@@ -41,6 +77,8 @@ class Sample:
 
     def weights_at(self, matches: int) -> np.ndarray:
         """Each row's weight, where neighbours match in at least `matches` columns."""
+        if self._weighed_like:
+            return self._weighed_like.weights_at(matches)
         if matches not in self._weights:
             self._weights[matches] = sequence_weights(self.codes, matches)
         return self._weights[matches]

@@ -8,7 +8,7 @@ import numpy as np
 from covarlab.errors import InputError, check_choice
 from covarlab.msa.alignment import Alignment
 from covarlab.msa.filters import MIN_COVERAGE, coverage, non_redundant
-from covarlab.msa.reference import Columns, reference_columns
+from covarlab.msa.reference import Columns, first_position, reference_columns
 from covarlab.msa.sample import Sample
 from covarlab.work import Workers
 
@@ -62,7 +62,10 @@ class Selection:
 
     def sample(self) -> Sample:
         codes = self.alignment.codes[self.rows].take(self.columns.index, axis=1)
-        return Sample(codes, self.alignment.alphabet, self.columns.chain)
+        offsets = self.columns.position - first_position(self.alignment, self.rows[0])
+        return Sample(
+            codes, self.alignment.alphabet, self.columns.chain, self.alignment.sequence(self.rows[0])[0], offsets
+        )
 
 
 def select(

@@ -140,12 +140,14 @@ def test_a_stream_without_end_is_refused(monkeypatch):
             return b"A" * size
 
     monkeypatch.setattr(reading, "MAX_BYTES", 10_000_000)
-    for source in (Endless(), io.BytesIO(gzip.compress(b"A" * 4_000_000) * 1000)):
+    for source in (Endless(), io.BytesIO(gzip.compress(b"A\n" * 2_000_000) * 1000)):
         with pytest.raises(cl.TooLargeError, match="limit of 10 MB"):
             cl.read_alignment(source)
 
 
 def test_limits_on_rows_and_columns():
+    with pytest.raises(cl.TooLargeError, match="a line past"):
+        cl.read_alignment(io.BytesIO(gzip.compress(b"A" * 5_000_000) * 1000))
     with pytest.raises(cl.TooLargeError, match="2,000,000 rows"):
         cl.read_alignment(io.StringIO(">a\nW\n" * 2_000_001))
     with pytest.raises(cl.TooLargeError, match="limit of 10,000"):

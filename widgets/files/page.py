@@ -29,7 +29,10 @@ def page(view: View) -> str:
     slider.js_on_change("value", CustomJS(code="covarlab.show()"))
     plot.figure.add_tools(TapTool(renderers=[plot.spot_renderer], mode="replace", visible=False))
     plot.spots.selected.js_on_change("indices", CustomJS(code="covarlab.tapped()"))
-    table = pairs[["method", "rank"]].assign(contact=pairs["contact"].astype("Int8").fillna(-1))
+    table = pairs[["rank"]].assign(
+        method=pairs["method"].map({name: view.title(name) for name in view.drawn_methods}),
+        contact=pairs["contact"].astype("Int8").fillna(-1),
+    )
     data = {"pairs": table.astype(object).to_dict("records"), "span": view.result.i.values[[0, -1]].tolist()}
     scripts = [*Resources(mode="inline", components=["bokeh", "bokeh-widgets"]).js_raw]
     keys = ""

@@ -28,12 +28,13 @@ class Controls(Panel):
         }
         for toggle in self.toggles.values():
             toggle.observe(self._toggled, "value")
-        self.by = dropdown("Show", [("top pairs", "n"), ("scores from", "min_score")])
+        ways = [("top pairs", "n"), ("scores from", "min_score"), ("probability from", "min_probability")]
+        self.by = dropdown("Show", ways[: 2 + any(map(view.gives_probability, self.toggles))])
         self.by.observe(self._switched, "value")
         wide = {"flex": "1 1 220px", "width": "auto"}
         self.count = self.bind(ipywidgets.IntSlider(min=0, max=self._most, layout=wide), "n")
-        self.score = ipywidgets.FloatSlider(readout_format=".3g", layout=wide)
-        self.score.observe(lambda change: self.ask(min_score=change.new), "value")
+        self.level = ipywidgets.FloatSlider(readout_format=".3g", layout=wide)
+        self.level.observe(lambda change: self.ask(**{self.by.value: change.new}), "value")
         self.count.add_class("covarlab-threshold")
         separation = ipywidgets.BoundedIntText(min=1, max=9999, description="Separation ≥", layout={"width": "145px"})
         cutoff = ipywidgets.BoundedFloatText(max=99, step=0.5, description="Contact < (Å)", layout={"width": "150px"})
@@ -50,7 +51,7 @@ class Controls(Panel):
         return [
             row(ipywidgets.Label("Methods"), toggles, self.bind(agreement, "agreement"), layout, *paired),
             row(
-                self.by, self.count, self.score, self.bind(separation, "min_separation"), *contact * view.has_structure
+                self.by, self.count, self.level, self.bind(separation, "min_separation"), *contact * view.has_structure
             ),
             self.status,
         ]
@@ -64,28 +65,38 @@ class Controls(Panel):
             change.owner.value = True
 
     def _switched(self, change: Any) -> None:
-        scores = self.view.leading_scores()[: max(self.view.n, 1)]
-        self.ask(min_score=scores[-1] if change.new == "min_score" and len(scores) else None)
+        view = self.view
+        if change.new == "min_probability":
+            lead = next(name for name in (*view.methods, *self.toggles) if view.gives_probability(name))
+            self.ask(methods=[lead, *view.methods], min_probability=0.5)
+        elif change.new == "min_score" and len(scores := view.leading("min_score")):
+            self.ask(min_score=scores[: max(view.n, 1)][-1])
+        else:
+            self.ask(n=view.n)
 
     def redraw(self, changed: Set[str]) -> None:
         view = self.view
         for name, toggle in self.toggles.items():
             toggle.value = name in view.methods
-        by_score = view.min_score is not None
-        self.by.value = "min_score" if by_score else "n"
-        self.count.layout.display, self.score.layout.display = ("none", None) if by_score else (None, "none")
-        if by_score:
-            scores = np.r_[view.leading_scores()[: self._most], view.min_score]
-            with self.score.hold_trait_notifications():
-                self.score.min, self.score.max, self.score.value = scores.min(), scores.max(), view.min_score
-                self.score.step = np.ptp(scores) / 500 or 1
+        self.by.value = view.level or "n"
+        self.count.layout.display, self.level.layout.display = ("none", None) if view.level else (None, "none")
+        if view.level:
+            value = getattr(view, view.level)
+            span = np.r_[view.leading(view.level)[: self._most] if view.level == "min_score" else [0.05, 1], value]
+            with self.level.hold_trait_notifications():
+                self.level.min, self.level.max, self.level.value = span.min(), span.max(), value
+                self.level.step = np.ptp(span) / (500 if view.level == "min_score" else 95) or 1
         self.status.value = self._status()
 
     def _status(self) -> str:
         view, parts = self.view, []
-        groups = [(view.colours[name], name, view.pairs[view.pairs["method"] == name]) for name in view.methods]
+        groups = [
+            (view.colours[name], view.title(name), view.pairs[view.pairs["method"] == name]) for name in view.methods
+        ]
         for colour, name, pairs in [("inherit", view.selection_rule, view.pairs)] if view.selection_rule else groups:
             text, known = f"{name}: {len(pairs)} pairs", pairs["contact"].count()
+            if len(pairs) and pairs["probability"].notna().all():
+                text += f", about {pairs['probability'].sum():.0f} true"
             if known:
                 text += f", precision {precision(pairs):.0%}"
             if pairs["between_copies"].any():

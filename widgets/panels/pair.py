@@ -34,9 +34,10 @@ class PairDetail(Panel):
         for method in methods_of(view.result):
             first, second = view.ranked(method)
             rank = np.flatnonzero((first == a) & (second == b)) + 1
-            parts.append(
-                key(view.colours[method], f"{method}: " + (f"rank {rank[0]:,}" if len(rank) else "not ranked"))
-            )
+            text = f"{view.title(method)}: " + (f"rank {rank[0]:,}" if len(rank) else "not ranked")
+            if not np.isnan(probability := view.result.probability.sel(algorithm=method).values[a, b]):
+                text += f", probability {probability:.2f}"
+            parts.append(key(view.colours[method], text))
         if view.has_structure:
             distance = distances(view.result, view.measure)[a, b]
             parts.append(note("distance unknown" if np.isnan(distance) else f"{distance:.1f} Å apart"))

@@ -36,7 +36,7 @@ class Quality(ipywidgets.VBox):
             source, options = alignment_of(source), {"reference": made["reference_index"]} | options
         self._alignment, start = read_alignment(source), resolve_filters(options.pop("filters", None))
         self._options = options
-        look = {"layout": {"width": "280px"}, "style": {"description_width": "100px"}, "readout_format": ".0%"}
+        look = {"layout": {"width": "280px"}, "style": {"description_width": "112px"}, "readout_format": ".0%"}
         live = len(self._alignment) <= 3000  # a larger one is counted when the slider is let go
         self.sliders = {
             name: ipywidgets.FloatSlider(
