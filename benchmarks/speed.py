@@ -1,6 +1,11 @@
-"""The kernels beside their baselines, and the Explorer's response time."""
+"""Every method beside its baseline or peer, in one run; and each method's time, memory and estimate."""
 
 import io
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -10,40 +15,57 @@ import gemmi
 import numpy as np
 
 import covarlab as cl
-from benchmarks.families import arsc_codes, family
+from benchmarks.families import DATA, arsc_codes, family
 from benchmarks.plain import plain_3d, plain_4d
 from covarlab.methods import METHODS, resolve
+from covarlab.msa.alphabet import PROTEIN
 from covarlab.msa.sample import Sample
-from covarlab.scoring import score
+from covarlab.scoring import estimate, score
 from covarlab.widgets import Explorer
 
+CCMPRED = {"shallow": 4.0, "deep": 7.7}  # its times on two cores, as multiples of the plain 3D loop at 300 × 249
 
-def seconds(work: Callable[[], object], repeats: int = 3) -> float:
-    """The least time of a few runs, so that compiling is left out."""
-    times = []
-    for _ in range(repeats):
+
+def seconds(work: Callable[[], object], budget: float = 3) -> float:
+    """The least time of up to three runs; a long one is run once."""
+    times: list[float] = []
+    while len(times) < 3 and sum(times) < budget:
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
     return min(times)
 
 
-def ours(method: str, codes: np.ndarray) -> float:
-    """From the codes to the corrected scores, weights included."""
-    return seconds(lambda: score(Sample(codes), resolve(method, "default")))
+def measure(method: str, codes: np.ndarray) -> tuple[float, str]:
+    """The time from the codes to the corrected scores, weights included; and a cell with memory and the estimate."""
+    chosen = resolve(method, "default")
+    tracemalloc.start()
+    first = seconds(work := lambda: score(Sample(codes), chosen), 1e-9)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    elapsed, guess = first if first > 10 else seconds(work, 2), estimate(chosen, codes.shape, PROTEIN)
+    return elapsed, f"{elapsed:.2f} s, {peak / 1e6:,.0f} MB ({guess.seconds / elapsed:.1f}, {guess.bytes / peak:.1f})"
 
 
 def plain(loop: Callable[..., float], codes: np.ndarray) -> float:
     sample = Sample(codes)
     columns, weights = np.ascontiguousarray(sample.codes.T, np.int64), sample.weights(0.9)
     loop(columns[:5].copy(), weights, 1e-5)
-    return seconds(partial(loop, columns, weights, 1e-5), 1)
+    return seconds(partial(loop, columns, weights, 1e-5))
+
+
+def freecontact(codes: np.ndarray) -> float:
+    """Debian's freecontact, which needs libopenblas0 to be a fair peer. NaN if it is not installed."""
+    text = "".join(PROTEIN.decode(row) + "\n" for row in codes)
+    command = ["freecontact", "--parprof", "evfold", "--threads", "2"]
+    run = partial(subprocess.run, command, input=text, text=True, capture_output=True, check=True)
+    return seconds(run) if shutil.which("freecontact") else np.nan
 
 
 def slider_step() -> float:
     """The kernel's median time for a step of the slider, around 500 pairs, at 500 columns with a structure."""
     rng = np.random.default_rng(0)
-    rows = ["".join(row) for row in rng.choice(list("ACDEFGHIKLMNPQRSTVWY"), (100, 500))]
+    rows = [PROTEIN.decode(row) for row in rng.integers(20, size=(100, 500))]
     trace = np.cumsum(rng.normal(0, 2, (500, 3)), axis=0)
     atoms = [
         f"ATOM  {k:5}  CA  {gemmi.expand_one_letter(letter, gemmi.ResidueKind.AA)} A{k:4}    {x:8.3f}{y:8.3f}{z:8.3f}"
@@ -51,30 +73,53 @@ def slider_step() -> float:
     ]
     files = io.StringIO("\n".join(rows)), io.StringIO("\n".join(atoms) + "\n")
     slider = Explorer(cl.analyze(*files, methods=["mi3d", "mi"]), methods=["mi3d", "mi"]).controls.count
-    return float(np.median([seconds(partial(setattr, slider, "value", n), 1) for n in range(490, 510)]))
+    return float(np.median([seconds(partial(setattr, slider, "value", n), 1e-9) for n in range(490, 510)]))
 
 
-def footprint(method: str, codes: np.ndarray) -> str:
-    """One run's time, and the most memory that its arrays took."""
-    tracemalloc.start()
-    elapsed = seconds(lambda: score(Sample(codes), resolve(method, "default")), 1)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return f"{elapsed:.2f} s, {peak / 1e6:,.0f} MB"
+def first_results() -> list[float]:
+    """A new process's default result on ArsC with its structure: with nothing compiled, and then again."""
+    code = "import sys, covarlab; covarlab.analyze(*sys.argv[1:])"
+    command = [sys.executable, "-c", code, str(DATA / "arsc/ARSC_95.faln"), str(DATA / "arsc/1JZW.pdb")]
+    with tempfile.TemporaryDirectory() as empty:
+        run = partial(subprocess.run, command, env=os.environ | {"NUMBA_CACHE_DIR": empty}, check=True)
+        return [seconds(run, 1e-9), seconds(run)]
 
 
 def main() -> None:
-    shallow, deep, arsc = family("2vxnA", 300)[0].codes, family("1d1qA")[0].codes, arsc_codes()
-    print("| work | seconds | plain loop | ratio |\n|---|---|---|---|")
-    for method, loop, codes in (("mi3d", plain_3d, shallow), ("mi3d", plain_3d, deep), ("mi4d", plain_4d, arsc)):
-        own, baseline = ours(method, codes), plain(loop, codes)
-        print(f"| {method} at {len(codes):,} × {codes.shape[1]} | {own:.2f} | {baseline:.1f} | {baseline / own:.1f}× |")
-    print("\n| method | 294 × 138 | 300 × 249 | 3,593 × 159 |\n|---|---|---|---|")
-    for method in METHODS:
-        print(f"| {method} | {' | '.join(footprint(method, codes) for codes in (arsc, shallow, deep))} |")
-    together = resolve([method for method in METHODS if method not in ("mi4d", "psicov")], "paper")
-    print(f"\nAll but mi4d and psicov on ArsC: {seconds(lambda: score(Sample(arsc), together, 'paper'), 1):.1f} s")
+    cases = {"ArsC": arsc_codes(), "shallow": family("2vxnA", 300)[0].codes, "deep": family("1d1qA")[0].codes}
+    methods = [name for name in METHODS if "esm2" not in name and name != "merged"]
+    for rows in (30, 300):  # compile
+        score(Sample(cases["ArsC"][:rows, :30]), resolve(methods, "default"))
+    ours = {}
+    print("Time and peak memory; in brackets, their estimates as multiples.")
+    print("| method | 294 × 138 | 300 × 249 | 3,593 × 159 |\n|---|---|---|---|")
+    for method in methods:
+        own = {case: measure(method, codes) for case, codes in cases.items() if method != "mi4d" or case == "ArsC"}
+        ours[method] = {case: found[0] for case, found in own.items()}
+        print(f"| {method} | {' | '.join(own[case][1] if case in own else '' for case in cases)} |", flush=True)
+
+    unit = plain(plain_3d, cases["shallow"])
+    peers = [("mi3d", "shallow", "plain loop", unit), ("mi3d", "deep", "plain loop", plain(plain_3d, cases["deep"]))]
+    peers.append(("mi4d", "ArsC", "plain loop", plain(plain_4d, cases["ArsC"])))
+    peers += [
+        (name, case, "CCMpred", unit * factor) for name in ("gremlin", "plmdca") for case, factor in CCMPRED.items()
+    ]
+    peers += [("mfdca", case, "FreeContact", freecontact(cases[case])) for case in CCMPRED]
+    print("\n| work | ours | peer | ratio |\n|---|---|---|---|")
+    for method, case, peer, theirs in peers:
+        own_time, (rows, columns) = ours[method][case], cases[case].shape
+        print(
+            f"| {method} at {rows:,} × {columns} | {own_time:.2f} s | {peer}, {theirs:.1f} s | {theirs / own_time:.1f}× |"
+        )
+
+    together = resolve(["mi", "slpsicov", "hppca", "mfdca", "merged"], "paper")
+    print(
+        f"\nAll but mi4d and psicov on ArsC: {seconds(lambda: score(Sample(cases['ArsC']), together, 'paper')):.1f} s"
+    )
+    families = [cl.read_alignment(cl.example(name)[0]).subsample(500) for name in ("venom_protease", "collagenase")]
+    print(f"Aligning 500 × 234 to 500 × 230: {seconds(partial(cl.align, *families, mode='cmpa_ppa_ss')):.1f} s at most")
     print(f"A slider step at 500 columns, two methods: {slider_step() * 1000:.0f} ms")
+    print("First result: {:.1f} s on a new install, {:.1f} s later".format(*first_results()))
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from covarlab.analysis.periodicity import periodicity
 from covarlab.analysis.quality import assess
 from covarlab.analysis.ranking import partners, top_pairs
 from covarlab.analysis.resampling import significance, stability
+from covarlab.batch import analyze_many
 from covarlab.data import example
 from covarlab.download import fetch_arsc, fetch_structure
 from covarlab.errors import ConvergenceError, InputError, TooLargeError
@@ -25,7 +26,7 @@ from covarlab.methods.consensus import Consensus, ConsensusESM2
 from covarlab.methods.esm import ESM2
 from covarlab.methods.mean_field import HpPCA, MfDCA
 from covarlab.methods.merged import Merged
-from covarlab.methods.mutual_information import MI, MI3D, MI4D
+from covarlab.methods.mutual_information import MI, MI3D, MI4D, MI4DSampled
 from covarlab.methods.pseudolikelihood import Gremlin, PlmDCA
 from covarlab.methods.psicov import Psicov, SlPsicov
 from covarlab.msa.alignment import read_alignment
@@ -50,6 +51,7 @@ __all__ = [
     "Gremlin",
     "HpPCA",
     "InputError",
+    "MI4DSampled",
     "Merged",
     "MfDCA",
     "PlmDCA",
@@ -62,6 +64,7 @@ __all__ = [
     "agreement",
     "align",
     "analyze",
+    "analyze_many",
     "assess",
     "average",
     "chance",

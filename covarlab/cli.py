@@ -5,9 +5,13 @@ import os
 import shutil
 import sys
 from collections.abc import Sequence
+from contextlib import ExitStack
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import covarlab as cl
+from covarlab.batch import TABLES
 from covarlab.files import check_writable
 from covarlab.homology.modes import MODES
 from covarlab.methods import METHODS
@@ -35,9 +39,10 @@ def _parser() -> argparse.ArgumentParser:
 
     run = commands.add_parser("run", help="score an alignment, and save the result")
     run.set_defaults(command=_run)
-    run.add_argument("alignment")
+    run.add_argument("alignment", help="or a folder of alignments, or a .csv or .tsv table of jobs")
     run.add_argument("structure", nargs="?")
-    run.add_argument("-o", "--output", required=True, metavar="FILE", help="the result, a .nc file")
+    run.add_argument("-o", "--output", required=True, metavar="FILE", help="the result, a .nc file; for many, a folder")
+    run.add_argument("--scheduler", metavar="ADDRESS", help="run many families on this Dask cluster")
     run.add_argument("-m", "--methods", nargs="+", action="extend", metavar="NAME", help=", ".join(METHODS))
     run.add_argument("--reference", help="a row's name, or its index from 0")
     run.add_argument("--chain", nargs="+", help="the structure's chain, or one for each paired chain")
@@ -85,18 +90,33 @@ def _output(path: str, *inputs: str | None) -> Path:
 
 
 def _run(args: argparse.Namespace) -> None:
-    output = _output(args.output, args.alignment, args.structure)
-    alignment, reference = cl.read_alignment(args.alignment), args.reference
-    if reference and reference.isdigit() and reference not in alignment.names:
-        reference = int(reference)
-    options = {
-        name: getattr(args, name) for name in ("chain", "positions", "preset", "lengths", "assembly", "time_limit")
-    }
+    names = ("reference", "chain", "positions", "preset", "lengths", "assembly", "time_limit")
+    options = {name: getattr(args, name) for name in names}
+    options["methods"] = args.methods and ",".join(args.methods).split(",")
     options["filters"] = {name: getattr(args, name) for name in vars(cl.Filters()) if getattr(args, name) is not None}
-    methods = args.methods and ",".join(args.methods).split(",")
-    result = cl.analyze(alignment, args.structure, methods=methods, reference=reference, **options)
+    if Path(args.alignment).is_dir() or Path(args.alignment).suffix.lower() in TABLES:
+        _run_many(args, options)
+        return
+    output = _output(args.output, args.alignment, args.structure)
+    result = cl.analyze(args.alignment, args.structure, **options)
     cl.save(result, output)
     print(f"{cl.summary(result)}\nSaved {', '.join(result.algorithm.values)} to {args.output}")
+
+
+def _run_many(args: argparse.Namespace, options: dict[str, Any]) -> None:
+    if args.structure:
+        raise cl.InputError("For many families, name each structure in the table, or like its alignment in the folder.")
+    with ExitStack() as stack:
+        if args.scheduler:
+            if not find_spec("distributed"):
+                raise cl.InputError('--scheduler needs Dask. In your clone of covarlab, run: pip install ".[dask]"')
+            from distributed import Client
+
+            options["executor"] = stack.enter_context(Client(args.scheduler)).get_executor(pure=False)
+        report = cl.analyze_many(args.alignment, output=args.output, **options)
+    print(", ".join(f"{count} {status}" for status, count in report.status.value_counts().items()), "in", args.output)
+    if failures := "".join(f"\n  {name}: {error}" for name, error in report.error.items() if error):
+        raise cl.InputError(f"These jobs failed:{failures}")
 
 
 def _export(args: argparse.Namespace) -> None:

@@ -41,7 +41,7 @@ def analyze(
         alignment: A path, an open file, or what `read_alignment` returned.
         structure: The same for a PDB or mmCIF file; or a PDB id or an AlphaFold accession, to download.
         methods: Names, or method objects that carry other settings. By default mi3d, gremlin and mfdca, led for
-            a single protein chain by consensus.
+            a single protein chain by consensus; only then may a very deep alignment be thinned.
         reference: The name or index of the row whose residues are the positions.
         chain: The structure's chain; by default, the one that matches best.
         positions: The first and the last position to score, inclusive.
@@ -69,6 +69,10 @@ def analyze(
         )
     if methods is None and preset == "default" and alignment.alphabet is PROTEIN and not columns.chain.any():
         chosen = resolve(["consensus", *PLAIN_DEFAULTS], preset)
+    passed = len(rows)
+    if methods is None and preset == "default":
+        selection = selection.affordable()
+        rows = selection.rows
     check_cost(chosen, (len(rows), len(columns)), alignment.alphabet, time_limit)
     placement = structure and find_placement(alignment, structure, chain, assembly, row, lengths, columns.index)
 
@@ -94,6 +98,7 @@ def analyze(
         lengths=lengths,
         preset=preset,
         filters=asdict(filters),
+        thinned_from=passed if passed > len(rows) else None,
         methods={method.label: {"method": method.name, **asdict(method)} for method in chosen},
         fits={label: dict(fit.details) for label, fit in fits.items()},
     )

@@ -17,22 +17,26 @@ MAX_GAPS = 0.9
 TIME_LIMIT = 3600
 
 
-def check_cost(methods: Sequence[Method], shape: Sequence[int], alphabet: Alphabet, time_limit: float) -> None:
-    """Refuse work that would outlast the limit or exhaust memory, naming the method that is most to blame."""
+def estimate(methods: Sequence[Method], shape: Sequence[int], alphabet: Alphabet) -> Cost:
+    """What `score` will take."""
     rows, columns = shape
-    q = alphabet.gap + 1
+    costs, weights = [method.cost(rows, columns, alphabet.gap + 1) for method in methods], weights_cost(rows, columns)
+    return Cost(
+        sum(cost.seconds + weights.seconds for cost in costs),
+        max(cost.bytes for cost in costs) + 48 * len(set(methods)) * columns**2,
+    )
+
+
+def check_cost(methods: Sequence[Method], shape: Sequence[int], alphabet: Alphabet, time_limit: float) -> None:
+    """Refuse work that can't be done, or would outlast the limit or exhaust memory, naming the method to blame."""
     for method in methods:
         if method.predicts_contacts and alphabet is not PROTEIN:
             raise InputError(f"{method.label} was fitted on proteins, and these are nucleotides. Use mi3d or gremlin.")
-    costs = [method.cost(rows, columns, q) for method in methods]
-    weights = weights_cost(rows, columns)
-    total = Cost(
-        sum(cost.seconds for cost in costs) + 2 * weights.seconds,
-        max(cost.bytes for cost in costs) + 48 * len(methods) * columns**2,
-    )
-    worst = max(zip(methods, costs, strict=True), key=lambda pair: pair[1].seconds + pair[1].bytes / 1e7)[0]
+    alone = {method: estimate([method], shape, alphabet) for method in methods}
+    worst = max(alone, key=lambda method: alone[method].seconds + alone[method].bytes / 1e7)
     way_forward = f"Use {worst.cheaper} instead, or fewer columns with positions=(first, last), or fewer rows."
-    total.check(f"{worst.label} on {rows:,} rows × {columns:,} columns", way_forward, time_limit)
+    what = f"{worst.label} on {shape[0]:,} rows × {shape[1]:,} columns"
+    estimate(methods, shape, alphabet).check(what, way_forward, time_limit)
 
 
 def fitted_columns(sample: Sample) -> np.ndarray:

@@ -13,8 +13,11 @@ def summary(result: xr.Dataset) -> str:
         f"{facts['fragments_dropped']:,} fragments dropped; {facts['effective_rows']:,.0f} effective rows "
         f"({facts['effective_rows'] / size:.1f} per position)"
     ]
-    if filtered := result.sizes["row"] - facts["rows"] - facts["fragments_dropped"]:
-        lines[0] += f"; {filtered:,} more rows left out"
+    passed = settings(result).get("thinned_from") or facts["rows"]
+    if filtered := result.sizes["row"] - passed - facts["fragments_dropped"]:
+        lines[0] += f"; {filtered:,} rows filtered out"
+    if passed > facts["rows"]:
+        lines[0] += f"; thinned from {passed:,} rows, for speed (name the methods to use them all)"
     if settings(result)["alphabet"] != "protein":
         lines[0] += "; read as nucleotides"
     if has_structure(result):

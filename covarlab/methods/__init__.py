@@ -8,7 +8,7 @@ from covarlab.methods.consensus import Consensus, ConsensusESM2
 from covarlab.methods.esm import ESM2
 from covarlab.methods.mean_field import HpPCA, MfDCA
 from covarlab.methods.merged import Merged
-from covarlab.methods.mutual_information import MI, MI3D, MI4D
+from covarlab.methods.mutual_information import MI, MI3D, MI4D, MI4DSampled
 from covarlab.methods.pseudolikelihood import Gremlin, PlmDCA
 from covarlab.methods.psicov import Psicov, SlPsicov
 
@@ -18,6 +18,7 @@ METHODS: dict[str, type[Method]] = {
         MI,
         MI3D,
         MI4D,
+        MI4DSampled,
         SlPsicov,
         Psicov,
         PlmDCA,

@@ -5,18 +5,17 @@ XᵀA + AᵀX, less its diagonal blocks, for some A of X's shape; for a shallow 
 Variables are numbered symbol × padded columns + column.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
-import scipy
 
 from covarlab import lanes
+from covarlab.methods.onehot import STRIP, WIDTH, OneHot, add_transpose, symmetrise
 from covarlab.work import Workers, kernel, spans
-
-WIDTH = 16
-_STRIP = 64
 
 
 def in_row_space(rows: int, columns: int) -> bool:
-    return rows < 2 * columns
+    return rows < 3 * columns
 
 
 class CouplingSpace:
@@ -24,32 +23,28 @@ class CouplingSpace:
 
     def __init__(self, codes: np.ndarray, q: int, penalty: float, workers: Workers) -> None:
         self.codes, self.penalty, self.workers = codes, penalty, workers
-        self.q, self.columns = q, codes.shape[1]
-        rows, columns = np.nonzero(codes != 255)
-        variables = codes[rows, columns].astype(int) * self.columns + columns
-        ones, shape = np.ones(len(rows), np.float32), (len(codes), q * self.columns)
-        self.onehot = scipy.sparse.csr_array((ones, (rows, variables)), shape)
-        self.transposed = self.onehot.T.tocsr()
-        self._logits = np.empty(shape, np.float32)
+        self.q, self.columns, self.onehot = q, codes.shape[1], OneHot(codes, q, workers)
+        self._logits = np.empty((len(codes), q * self.columns), np.float32)
 
     def zeros(self) -> np.ndarray:
         return np.zeros((self.q * self.columns,) * 2, np.float32)
 
-    def dot(self, a: np.ndarray, b: np.ndarray) -> float:
-        """The sum over i < j."""
-        return self._dot(a, b) / 2
+    def dots(self, vector: np.ndarray, others: Sequence[np.ndarray]) -> np.ndarray:
+        """The dot products, as sums over i < j, of one vector with four."""
+        return self._dots(vector, others) / 2
 
-    def _dot(self, a: np.ndarray, b: np.ndarray) -> float:
-        a, b = a.ravel(), b.ravel()
-        return sum(self.workers.map(lambda part: float(a[slice(*part)] @ b[slice(*part)]), spans(a.size, 1)))
+    def _dots(self, vector: np.ndarray, others: Sequence[np.ndarray]) -> np.ndarray:
+        parts = self.workers.map(lambda span: _dots(vector, *others, *span), spans(vector.size // WIDTH, WIDTH))
+        return np.sum(list(parts), axis=0)
 
     def add(self, target: np.ndarray, other: np.ndarray, scale: float, keep: float = 1.0) -> None:
         """target ← keep × target + scale × other."""
         a, b = target.ravel(), other.ravel()
-        self.workers.run(lambda part: _add(a[slice(*part)], b[slice(*part)], scale, keep), spans(a.size, 1))
+        self.workers.run(lambda span: _add(a[slice(*span)], b[slice(*span)], scale, keep), spans(a.size, 1))
 
     def logits(self, vector: np.ndarray) -> np.ndarray:
-        return self._product(self.onehot, vector, self._logits).reshape(-1, self.q, self.columns)
+        """What the couplings add to each row's logits."""
+        return self.onehot.times(vector, self._logits).reshape(-1, self.q, self.columns)
 
     def gradient(self, residuals: np.ndarray, couplings: np.ndarray, out: np.ndarray) -> np.ndarray:
         """Of the penalised loss, from its gradient in the logits."""
@@ -60,16 +55,10 @@ class CouplingSpace:
 
     def _symmetric(self, coefficients: np.ndarray, added: np.ndarray, scale: float, out: np.ndarray) -> np.ndarray:
         """XᵀA + AᵀX without its diagonal blocks, plus scale × added."""
-        matrix = self._product(self.transposed, coefficients.reshape(len(coefficients), -1), out)
-        parts = spans(len(matrix) // WIDTH, WIDTH * len(matrix))
-        self.workers.run(lambda part: _symmetrise(matrix, added, scale, *part), parts)
+        self.onehot.transposed_times(coefficients.reshape(len(coefficients), -1), out)
+        self.workers.run(lambda span: symmetrise(out, added, scale, *span), spans(len(out) // WIDTH, WIDTH * len(out)))
         diagonal = np.arange(self.columns)
-        CouplingSpace.couplings(self, matrix)[:, diagonal, :, diagonal] = 0
-        return matrix
-
-    def _product(self, ones: "scipy.sparse.csr_array", dense: np.ndarray, out: np.ndarray) -> np.ndarray:
-        starts = [min(start, dense.shape[1] - _STRIP) for start in range(0, dense.shape[1], _STRIP)]
-        self.workers.run(lambda start: _sum_rows(ones.indptr, ones.indices, dense, out, start), starts)
+        CouplingSpace.couplings(self, out)[:, diagonal, :, diagonal] = 0
         return out
 
 
@@ -78,35 +67,49 @@ class RowSpace(CouplingSpace):
 
     def __init__(self, codes: np.ndarray, q: int, penalty: float, workers: Workers) -> None:
         super().__init__(codes, q, penalty, workers)
-        self._dense = self.onehot.toarray()
-        self._matches = self._dense @ self._dense.T
+        rows, size = self._logits.shape
+        dense = (codes[:, None] == np.arange(q)[:, None]).reshape(rows, size).astype(np.float32)
+        self._matches, wide = dense @ dense.T, rows + -rows % STRIP
+        self._turned, self._square = np.zeros((size, wide), np.float32), np.zeros((rows, wide), np.float32)
 
     def zeros(self) -> np.ndarray:
         return np.zeros((2, len(self.codes), self.q, self.columns), np.float32)
 
-    def dot(self, a: np.ndarray, b: np.ndarray) -> float:
-        return self._dot(a[0], b[1])
+    def dots(self, vector: np.ndarray, others: Sequence[np.ndarray]) -> np.ndarray:
+        return self._dots(vector[1], [other[0] for other in others])
 
     def logits(self, vector: np.ndarray) -> np.ndarray:
         return vector[1]
 
     def gradient(self, residuals: np.ndarray, couplings: np.ndarray, out: np.ndarray) -> np.ndarray:
+        """The logits of A are XXᵀA + XAᵀX, less what each column would say about itself."""
         out[0] = residuals
         self.add(out[0], couplings[0], 2 * self.penalty)
-        coefficients, logits = out.reshape(2, len(self.codes), -1)
-
-        def fill(part: tuple[int, int]) -> None:
-            rows = slice(*part)
-            np.matmul(self._matches[rows], coefficients, out=logits[rows])
-            logits[rows] += np.matmul(self._dense[rows] @ coefficients.T, self._dense, out=self._logits[rows])
-
-        self.workers.run(fill, spans(len(logits), logits.shape[1]))
-        _remove_diagonal(self.codes, out[0], out[1])
+        (a, logits), rows = out.reshape(2, len(residuals), -1), len(residuals)
+        halves = spans(rows, 1)
+        self.workers.run(lambda span: np.matmul(self._matches[slice(*span)], a, out=logits[slice(*span)]), halves)
+        self._turned[:] = 0
+        add_transpose(a, self._turned)
+        self._square[:, :rows] = self.onehot.times(self._turned, self._square)[:, :rows].T.copy()
+        add_transpose(self.onehot.transposed_times(self._square, self._turned), logits)
+        self.workers.run(lambda span: _remove_diagonal(self.codes, *out, *span), spans(self.columns // WIDTH, 1))
         return out
 
     def couplings(self, vector: np.ndarray) -> np.ndarray:
         out = super().zeros()
         return super().couplings(self._symmetric(vector[0], out, 0.0, out))
+
+
+@kernel
+def _dots(
+    x: np.ndarray, a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray, first: int, end: int
+) -> tuple[float, float, float, float]:
+    xa = xb = xc = xd = lanes.repeat(0.0, WIDTH)
+    for at in range(first * WIDTH, end * WIDTH, WIDTH):
+        own = lanes.load(x, at, WIDTH)
+        xa, xb = xa + lanes.widen(own * lanes.load(a, at, WIDTH)), xb + lanes.widen(own * lanes.load(b, at, WIDTH))
+        xc, xd = xc + lanes.widen(own * lanes.load(c, at, WIDTH)), xd + lanes.widen(own * lanes.load(d, at, WIDTH))
+    return lanes.total(xa), lanes.total(xb), lanes.total(xc), lanes.total(xd)
 
 
 @kernel
@@ -116,53 +119,17 @@ def _add(target: np.ndarray, other: np.ndarray, scale: float, keep: float) -> No
 
 
 @kernel
-def _sum_rows(starts: np.ndarray, members: np.ndarray, dense: np.ndarray, out: np.ndarray, column: int) -> None:
-    """One strip of the product of a 0/1 matrix with a dense one. The strip is copied so that it stays in cache."""
-    strip = np.empty(len(dense) * _STRIP + WIDTH, np.float32)
-    strip = strip[(-strip.ctypes.data % 64) // 4 :]
-    for row in range(len(dense)):
-        lanes.store(strip, row * _STRIP, lanes.load(dense, row * dense.shape[1] + column, _STRIP))
-    for row in range(len(out)):
-        total = lanes.repeat(np.float32(0), _STRIP)
-        for member in members[starts[row] : starts[row + 1]]:
-            total = total + lanes.load(strip, member * _STRIP, _STRIP)
-        lanes.store(out, row * out.shape[1] + column, total)
-
-
-@kernel
-def _symmetrise(matrix: np.ndarray, other: np.ndarray, scale: float, first: int, end: int) -> None:
-    """matrix ← matrix + matrixᵀ + scale × other, for some rows of tiles and their mirror images."""
-    size, tile = len(matrix), np.empty((2, WIDTH, WIDTH), np.float32)
-    for top in range(first * WIDTH, end * WIDTH, WIDTH):
-        for left in range(0, top + 1, WIDTH):
+def _remove_diagonal(codes: np.ndarray, coefficients: np.ndarray, logits: np.ndarray, first: int, end: int) -> None:
+    rows, q, _ = logits.shape
+    for start in range(first * WIDTH, end * WIDTH, WIDTH):
+        own = np.zeros((WIDTH, q, q), np.float32)
+        for row in range(rows):
             for k in range(WIDTH):
-                lanes.store(tile, k * WIDTH, lanes.load(matrix, (left + k) * size + top, WIDTH))
-            for a in range(WIDTH):
-                for b in range(WIDTH):
-                    tile[1, a, b] = tile[0, b, a]
+                symbol = codes[row, start + k]
+                for a in range(q if symbol < q else 0):
+                    own[k, symbol, a] += coefficients[row, a, start + k]
+        for row in range(rows):
             for k in range(WIDTH):
-                at = (top + k) * size + left
-                value = lanes.load(matrix, at, WIDTH) + lanes.load(tile, (WIDTH + k) * WIDTH, WIDTH)
-                lanes.store(tile, k * WIDTH, value + lanes.load(other, at, WIDTH) * scale)
-                lanes.store(matrix, at, lanes.load(tile, k * WIDTH, WIDTH))
-            for a in range(WIDTH if left < top else 0):
-                for b in range(WIDTH):
-                    tile[1, a, b] = tile[0, b, a]
-                lanes.store(matrix, (left + a) * size + top, lanes.load(tile, (WIDTH + a) * WIDTH, WIDTH))
-
-
-@kernel
-def _remove_diagonal(codes: np.ndarray, coefficients: np.ndarray, logits: np.ndarray) -> None:
-    """Take from the logits what a column would say about itself."""
-    rows, q, columns = logits.shape
-    own = np.zeros((q, q, columns), np.float32)
-    for row in range(rows):
-        for a in range(q):
-            for i in range(columns):
-                if codes[row, i] < q:
-                    own[codes[row, i], a, i] += coefficients[row, a, i]
-    for row in range(rows):
-        for a in range(q):
-            for i in range(columns):
-                if codes[row, i] < q:
-                    logits[row, a, i] -= own[codes[row, i], a, i] + own[a, codes[row, i], i]
+                symbol = codes[row, start + k]
+                for a in range(q if symbol < q else 0):
+                    logits[row, a, start + k] -= own[k, symbol, a] + own[k, a, symbol]

@@ -10,7 +10,7 @@ import numpy as np
 from covarlab.methods.base import Corrected, Fit
 from covarlab.methods.entropy import Entropies
 from covarlab.msa.sample import Sample
-from covarlab.work import Cost
+from covarlab.work import Cost, Workers
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,7 +59,7 @@ class MI3D(_Information):
 class MI4D(_Information):
     """The mean, over every other pair of columns k < l, of H_ikl + H_jkl − H_kl − H_ijkl."""
 
-    name, colour, order, min_columns = "mi4d", "#A6761D", 4, 4
+    name, colour, order, min_columns, cheaper = "mi4d", "#A6761D", 4, 4, "mi4d_sampled"
 
     def _information(self, entropies: Entropies) -> np.ndarray:
         pairs, triples = entropies.pair_sums(2, self.name), entropies.pair_sums(3, self.name)
@@ -68,10 +68,45 @@ class MI4D(_Information):
         return (ikl_and_jkl - kl - entropies.pair_sums(4, self.name)) / math.comb(entropies.columns - 2, 2)
 
 
+@dataclass(frozen=True, kw_only=True)
+class MI4DSampled(_Information):
+    """The same mean over a sample of the pairs k, l: random perfect matchings, so that all columns condition alike."""
+
+    name, colour, order, min_columns = "mi4d_sampled", "#DDAA33", 4, 4
+
+    matchings: int = 4
+    seed: int = 0
+
+    def cost(self, rows: int, columns: int, q: int) -> Cost:
+        return _cost(self.matchings * columns**3 / 4, rows, columns)
+
+    def _conditions(self, columns: int) -> np.ndarray:
+        if self.matchings >= columns - 1:
+            return np.transpose(np.triu_indices(columns, 1))
+        rng = np.random.default_rng(self.seed)
+        return np.concatenate([rng.permutation(columns)[columns % 2 :] for _ in range(self.matchings)]).reshape(-1, 2)
+
+    def _information(self, entropies: Entropies) -> np.ndarray:
+        size, pairs = entropies.columns, entropies.pair_sums(2, self.name)
+
+        def given(kl: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            triples = entropies.extend(kl[None], np.zeros(1, np.int64))[0]
+            quadruples = entropies.extend(np.c_[np.tile(kl, (size, 1)), np.arange(size)])
+            free = np.outer(*[~np.isin(np.arange(size), kl)] * 2)
+            return free * (_both(triples) - pairs[tuple(kl)] - quadruples - quadruples.T), free
+
+        conditions, (total, count) = np.ascontiguousarray(self._conditions(size)), np.zeros((2, size, size))
+        with Workers(self.name, len(conditions)) as workers:
+            for information, free in workers.map(given, conditions):
+                total += information
+                count += free
+        return total / np.maximum(count, 1)
+
+
 def _both(values: np.ndarray) -> np.ndarray:
     """The matrix of v_i + v_j."""
     return np.add.outer(values, values)
 
 
 def _cost(sets: float, rows: int, columns: int) -> Cost:
-    return Cost(sets * rows * 3e-10, 80 * columns**2 + 4 * rows * columns)
+    return Cost(sets * (2e-8 + rows * 4.5e-10), 80 * columns**2 + 4 * rows * columns)

@@ -17,7 +17,8 @@ from threadpoolctl import threadpool_limits
 
 from covarlab import lanes
 from covarlab.errors import ConvergenceError
-from covarlab.methods.couplings import WIDTH, CouplingSpace, RowSpace, in_row_space
+from covarlab.methods.couplings import CouplingSpace, RowSpace, in_row_space
+from covarlab.methods.onehot import WIDTH
 from covarlab.work import Workers, kernel, spans
 
 
@@ -83,17 +84,19 @@ class Objective:
         _centre(self.residuals, self.share, self.field_gradient.astype(np.float32))
         return self.space.gradient(self.residuals, self.couplings, out)
 
-    def descend(self, direction: np.ndarray, field_direction: np.ndarray, slope: float) -> None:
-        """Take Newton's step along the line, and go back by halves while that is too far."""
+    def descend(
+        self, direction: np.ndarray, field_direction: np.ndarray, slope: float, overlap: float, squared_norm: float
+    ) -> float:
+        """Take Newton's step along a line, and go back by halves while that is too far. Returns the step's size."""
         change = self.space.logits(direction)
         field_change = field_direction - np.tensordot(self.share, change, 1)
         field_change -= field_change.mean(0)  # shifting a whole column changes only the penalty, which is least at 0
-        overlap, squared_norm = self.space.dot(self.couplings, direction), self.space.dot(direction, direction)
         start, size = self.value, -slope / self._curvature(change, field_change, squared_norm)
         self._step(direction, change, field_change, overlap, squared_norm, size)
         while self.value > start * (1 + 1e-7) + 0.1 * size * slope and -size * slope > 1e-9 * start:
             self._step(direction, change, field_change, overlap + size * squared_norm, squared_norm, -size / 2)
             size /= 2
+        return size
 
 
 def fit_potts(
@@ -112,11 +115,12 @@ def fit_potts(
         point = Objective(codes, weights, q, field_penalty, penalty, workers)
         space = point.space
         direction, gradient, previous = space.zeros(), space.zeros(), space.zeros()
-        scale = 1 / (2 * penalty + codes.shape[1])  # one over the couplings' usual curvature
+        scale = 1 / (2 * penalty + codes.shape[1] * (1 + 0.3 * field_penalty))  # the couplings' usual curvature
         field_direction, previous_fields, previous_size = 0 * point.fields, 0 * point.fields, math.inf
+        squared_norm = overlap = 0.0  # the direction's dot products with itself and with the couplings
         for iteration in range(max_iterations + 1):
             gradient, previous, field_gradient = point.coupling_gradient(previous), gradient, point.field_gradient
-            squared_gradient = space.dot(gradient, gradient)
+            squared_gradient, *along = space.dots(gradient, (gradient, previous, direction, point.couplings))
             scaled_fields = field_gradient / (point.field_curvature + 2 * field_penalty)
             field_size = np.sum(field_gradient * scaled_fields)
             # The penalty alone curves the objective by 2 λ_J, which bounds what the couplings can still gain.
@@ -126,15 +130,17 @@ def fit_potts(
                 return Potts(point.fields[:, :columns], couplings, float(point.value), iteration)
 
             size = scale * squared_gradient + field_size
-            overlap = scale * space.dot(gradient, previous) + np.sum(field_gradient * previous_fields)
-            momentum = max(0.0, (size - overlap) / previous_size)  # Polak and Ribière
-            slope = momentum * (space.dot(gradient, direction) + np.sum(field_gradient * field_direction)) - size
+            repeated = scale * along[0] + np.sum(field_gradient * previous_fields)
+            momentum = max(0.0, (size - repeated) / previous_size)  # Polak and Ribière
+            slope = momentum * (along[1] + np.sum(field_gradient * field_direction)) - size
             if slope >= 0:
                 momentum, slope = 0.0, -size
             space.add(direction, gradient, -scale, keep=momentum)
             field_direction = momentum * field_direction - scaled_fields
             previous_fields, previous_size = scaled_fields, size
-            point.descend(direction, field_direction, slope)
+            squared_norm = momentum**2 * squared_norm - 2 * momentum * scale * along[1] + scale**2 * squared_gradient
+            overlap = momentum * overlap - scale * along[2]
+            overlap += point.descend(direction, field_direction, slope, overlap, squared_norm) * squared_norm
     raise ConvergenceError(
         f"{label} did not converge in {max_iterations} iterations. Raise its max_iterations, or its penalties."
     )

@@ -21,7 +21,7 @@ class _Pseudolikelihood(Corrected):
     zpx: bool = BY_PRESET
     field_penalty: float = 0.01
     coupling_penalty: float
-    tolerance: float = 2e-5
+    tolerance: float = 4e-5
     max_iterations: int = 2000
 
     def __post_init__(self) -> None:

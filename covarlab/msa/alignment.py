@@ -78,6 +78,8 @@ class Alignment:
                 names = ", ".join(self.names[k] for k in found[:5])
                 raise InputError(f"{self.source}: reference {reference!r} fits {names}. Give the whole name.")
             return found[0]
+        elif word.isdigit():  # an index, from a shell or a table
+            return self.find(int(word))
         raise InputError(
             f"{self.source} has no row {reference!r}. Give as reference an index from 0 to {len(self) - 1}, "
             f"or a name such as {self.names[0]!r}."

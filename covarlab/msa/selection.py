@@ -1,5 +1,6 @@
 """The rows and columns that pass the filters."""
 
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 
@@ -10,7 +11,11 @@ from covarlab.msa.alignment import Alignment
 from covarlab.msa.filters import MIN_COVERAGE, coverage, non_redundant
 from covarlab.msa.reference import Columns, first_position, reference_columns
 from covarlab.msa.sample import Sample
+from covarlab.msa.weights import matches_needed, sequence_weights
 from covarlab.work import Workers
+
+LEAST_THINNED, _MOST_THINNED = 5000, 30_000
+_THINNED_SIZE = 1.5e9  # rows × columns²
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,12 +65,29 @@ class Selection:
     identity: np.ndarray
     fragments: int
 
+    def affordable(self) -> "Selection":
+        """Thinned, if there are more rows than the default methods can take in a few minutes."""
+        most = min(max(LEAST_THINNED, int(_THINNED_SIZE / len(self.columns) ** 2)), _MOST_THINNED)
+        if len(self.rows) <= most:
+            return self
+        codes = self.alignment.codes[self.rows].take(self.columns.index, axis=1)
+        return replace(self, rows=self.rows[thinned(codes, most)])
+
     def sample(self) -> Sample:
         codes = self.alignment.codes[self.rows].take(self.columns.index, axis=1)
         offsets = self.columns.position - first_position(self.alignment, self.rows[0])
         return Sample(
             codes, self.alignment.alphabet, self.columns.chain, self.alignment.sequence(self.rows[0])[0], offsets
         )
+
+
+def thinned(codes: np.ndarray, count: int) -> np.ndarray:
+    """The first row, and others drawn in proportion to their weights. Their letters decide the draw, not their order."""
+    luck = np.array([(zlib.crc32(row) + 1) / 2**32 for row in np.ascontiguousarray(codes)])
+    rows = np.r_[0, 1 + np.argsort(-luck[1:], kind="stable")[: 5 * count]]  # weights cost rows²
+    keys = np.log(luck[rows]) / sequence_weights(codes[rows], matches_needed(0.8, codes.shape[1], above=True))
+    keys[np.r_[False, False, np.diff(luck[rows[1:]]) == 0]] = -np.inf  # a repeated row adds nothing
+    return np.r_[0, np.sort(rows[1 + np.argsort(-keys[1:], kind="stable")[: count - 1]])]
 
 
 def select(

@@ -106,7 +106,7 @@ def test_without_the_extra_the_install_command_is_given(monkeypatch):
 
 def test_esm2_and_its_consensus(need):
     need(find_spec("transformers"), "the esm extra is not installed")
-    alignment, structure = cl.example("dhfr")
+    alignment, structure = cl.example("trypsin")
     alignment = cl.read_alignment(alignment).subsample(158)
     result = cl.analyze(alignment, structure, methods=[cl.ESM2(model=SMALL), "consensus_esm2"])
     assert long_range(result, "consensus_esm2") > long_range(result, "esm2")

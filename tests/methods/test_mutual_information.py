@@ -63,3 +63,9 @@ def test_corrections_on_a_case_worked_out():
     # With two entries to a row, each z is ±1/√2.
     np.testing.assert_allclose(corrections.zpx(scores)[[0, 0, 1], [1, 2, 2]], [-0.5, -0.5, 0.5])
     assert corrections.gap_weight(scores, np.full((3, 3), 0.5), 3)[1, 2] == 5 / 8
+
+
+@pytest.mark.parametrize("columns", [4, 7, 20])
+def test_sampling_every_pair_is_exact(columns):
+    sample = Sample(np.random.default_rng(0).integers(4, size=(50, columns)))
+    np.testing.assert_allclose(cl.MI4DSampled(matchings=columns).fit(sample).raw, cl.MI4D().fit(sample).raw, atol=1e-9)

@@ -66,3 +66,10 @@ def test_slpsicov_step_by_step(maps):
 def test_psicov_settles_where_a_thousand_variables_tie(shared):
     result = cl.analyze(*family("1abaA", 87), methods=cl.Psicov(max_iterations=12))
     assert cl.precision(cl.top_pairs(result, n=17, min_separation=6)) > 3 * cl.chance(result, min_separation=6)
+
+
+def test_sampling_keeps_mi4ds_top_pairs(arsc, shared):
+    sampled = cl.analyze(
+        shared / "arsc/ARSC_95.faln", reference="P08692", methods="mi4d_sampled", positions=(3, 140), preset="paper"
+    )
+    assert len(pair_set(cl.top_pairs(sampled)) & pair_set(cl.top_pairs(arsc, "mi4d"))) >= 0.95 * 138

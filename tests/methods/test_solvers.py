@@ -49,7 +49,8 @@ def test_the_gradient_agrees_with_finite_differences(rows):
             assert np.sum(point.field_gradient[:, :6] * dh) + np.sum(found * dj) / 2 == pytest.approx(
                 expected, rel=1e-4
             )
-            point.descend(-gradient, -0.1 * point.field_gradient, -point.space.dot(gradient, gradient))
+            squared, along = point.space.dots(gradient, [gradient, point.couplings] * 2)[:2]
+            point.descend(-gradient, -0.1 * point.field_gradient, -squared, -along, squared)
 
 
 @pytest.mark.parametrize("rows", [9, 80])
