@@ -47,7 +47,7 @@ class Entropies:
     def pair_sums(self, size: int, label: str) -> np.ndarray:
         """For each pair of columns, the summed H of every set of `size` columns that holds it."""
         count = math.comb(self.columns - 1, size - 1)
-        per_task = max(1, min(_TASK_SIZE // len(self._weights), 500_000) * size // self.columns)
+        per_task = max(1, min(_TASK_SIZE // len(self._weights), 150_000) * size // self.columns)
         tasks = _batches(combinations(range(self.columns - 1), size - 1), per_task, size - 1)
         sums = np.zeros((self.columns, self.columns))
         with Workers(label, math.ceil(count / per_task)) as workers:
@@ -105,7 +105,9 @@ def _extend(
                 sizes[d + 1], lost = _refine(by_column[prefixes[p, d]], q, members, cells, d, sizes[d], alone)
                 settled[d + 1] = settled[d] + lost
         sums[:] = settled[depth]
-        _split_groups(rows, weights, members[depth], cells[depth], sizes[depth], start[p], pseudocount, table, sums)
+        _split_groups(
+            rows, weights, alone, members[depth], cells[depth], sizes[depth], start[p], pseudocount, table, sums
+        )
         for last in range(start[p], columns):
             entropies[p, last] = math.log2(total) - sums[last] / total
     return entropies
@@ -142,6 +144,7 @@ def _refine(
 def _split_groups(
     rows: np.ndarray,
     weights: np.ndarray,
+    alone: np.ndarray,
     members: np.ndarray,
     cells: np.ndarray,
     size: int,
@@ -169,7 +172,10 @@ def _split_groups(
                         v = lanes.where(same, v + weights[members[b]], v)
                     for b in range(first, a):
                         v = lanes.where(lanes.load(rows, members[b] * stride + column, _WIDTH) == own, zero, v)
-                    gained = gained + _v_log_v(v, pseudocount)
+                    if a + 1 < end:
+                        gained = gained + _v_log_v(v, pseudocount)
+                    else:  # the last row starts a cell only by being alone in it, which needs no logarithm
+                        gained = lanes.where(v == 0.0, gained, gained + alone[members[a]])
             else:
                 for a in range(first, end):
                     row, weight = members[a], weights[members[a]]

@@ -94,7 +94,7 @@ class HpPCA(_MeanField):
 
     def cost(self, rows: int, columns: int, q: int) -> Cost:
         size = variables_expected(rows, columns, q)
-        return Cost(1e-10 * size**3 + 5e-10 * rows * columns**2, 48 * size**2)
+        return Cost(7e-11 * size**3 + 5e-10 * rows * columns**2, 36 * size**2)
 
     def fit(self, sample: Sample) -> Fit:
         covariance = _Covariance(sample, sample.weights(self.identity, above=True), self.pseudocount)

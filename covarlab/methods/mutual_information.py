@@ -109,4 +109,4 @@ def _both(values: np.ndarray) -> np.ndarray:
 
 
 def _cost(sets: float, rows: int, columns: int) -> Cost:
-    return Cost(sets * (2e-8 + rows * 4.5e-10), 80 * columns**2 + 4 * rows * columns)
+    return Cost(sets * (2e-8 + rows * 4.5e-10), 5e6 + 80 * columns**2 + 4 * rows * columns)

@@ -58,7 +58,7 @@ class _Pseudolikelihood(Corrected):
 class PlmDCA(_Pseudolikelihood):
     """Both penalties are multiplied by the summed weights. `raw` is a block's norm in the zero-sum gauge."""
 
-    name, colour, usual_iterations = "plmdca", "#009E73", 70
+    name, colour, usual_iterations = "plmdca", "#009E73", 55
     presets = ZPX_IN_PAPER
 
     identity: float | None = 0.9
@@ -78,7 +78,7 @@ class PlmDCA(_Pseudolikelihood):
 class Gremlin(_Pseudolikelihood):
     """Weights are above `identity`, and the coupling penalty is multiplied by L − 1. `raw` leaves the gap out."""
 
-    name, colour, usual_iterations = "gremlin", "#0077BB", 35
+    name, colour, usual_iterations = "gremlin", "#0077BB", 25
     presets = {"default": {"zpx": False, "identity": 0.8}, "paper": {"zpx": True, "identity": None}}  # noqa: RUF012
 
     identity: float | None = BY_PRESET

@@ -81,7 +81,7 @@ class SlPsicov(Corrected):
     max_iterations: int = 500
 
     def cost(self, rows: int, columns: int, q: int) -> Cost:
-        return Cost(1e-11 * rows * (q * columns) ** 2 + 5e-10 * columns**4, 12 * rows * q * columns + 100 * columns**2)
+        return Cost(1e-11 * rows * (q * columns) ** 2 + 1.5e-8 * columns**3, 12 * rows * q * columns + 100 * columns**2)
 
     def fit(self, sample: Sample) -> Fit:
         with Workers(self.name) as workers:
