@@ -19,13 +19,11 @@ from covarlab.scoring import score
 
 def tiled(rows: int, columns: int) -> np.ndarray:
     """Real columns at any size: the deepest families side by side."""
-    names = index("contacts").query("sequences >= 20000").nlargest(12, "columns").index
-    rng, parts = np.random.default_rng(0), list[np.ndarray]()
-    for name in [*names] * 3:
-        if sum(part.shape[1] for part in parts) < columns:
-            codes = family(name)[0].codes
-            parts.append(codes[np.r_[0, 1 + rng.choice(len(codes) - 1, rows - 1, replace=rows > len(codes))]])
-    return np.hstack(parts)[:, :columns]
+    rng, parts = np.random.default_rng(0), []
+    for name in index("contacts").nlargest(8, "sequences").index:
+        codes = family(name)[0].codes
+        parts.append(codes[np.r_[0, 1 + rng.choice(len(codes) - 1, rows - 1, replace=rows > len(codes))]])
+    return np.hstack(parts).take(np.arange(columns), axis=1)
 
 
 def as_file(codes: np.ndarray) -> io.StringIO:

@@ -26,7 +26,7 @@ def measure(job: tuple[str, str, list[str]]) -> list[dict[str, Any]]:
     rows, distance = [], cb_distances(name)
     for method in methods:
         found = fit(name, depth, method)
-        row = {"family": name, "depth": depth, "method": method}
+        row: dict[str, Any] = {"family": name, "depth": depth, "method": method}
         row |= {label: long_range_precision(found.score, distance, k) for label, k in (("top L/5", 5), ("top L", 1))}
         if found.probability is not None:
             p, touching = (matrix[np.triu_indices(len(distance), 6)] for matrix in (found.probability, distance < 8))
@@ -43,7 +43,7 @@ def draw(precision: pd.DataFrame, bins: pd.Series) -> None:
     curve = plots.new_figure("Calibration, all families and depths", "Probability given", "Share that are contacts")
     curve.line([0, 1], [0, 1], color="gray", line_dash="dashed", legend_label="ideal")
     for method, parts in bins.groupby("method"):
-        count, given, true = sum(parts)
+        count, given, true = np.sum(parts.tolist(), axis=0)
         curve.line(given / count, true / count, color=METHODS[method].colour, line_width=2, legend_label=method)
     save_figure(plots.grid([by_depth, curve], 1), CACHE.parent / "precision.png", dpi=130)
 

@@ -13,7 +13,7 @@ from covarlab.analysis.ranking import partners, top_pairs
 from covarlab.analysis.resampling import significance, stability
 from covarlab.batch import analyze_many
 from covarlab.data import example
-from covarlab.download import fetch_arsc, fetch_structure
+from covarlab.download import fetch_arsc, fetch_structure, read_structure
 from covarlab.errors import ConvergenceError, InputError, TooLargeError
 from covarlab.export.other_programs import add_scores
 from covarlab.export.pairs import write_pairs
@@ -34,8 +34,8 @@ from covarlab.msa.selection import Filters
 from covarlab.pipeline import analyze
 from covarlab.placement import with_structure
 from covarlab.result import settings
+from covarlab.simulation import PottsModel, plant, simulate
 from covarlab.storage import load, save
-from covarlab.structure.reading import read_structure
 from covarlab.summary import summary
 from covarlab.version import __version__
 
@@ -55,6 +55,7 @@ __all__ = [
     "Merged",
     "MfDCA",
     "PlmDCA",
+    "PottsModel",
     "Psicov",
     "Scoring",
     "SlPsicov",
@@ -86,6 +87,7 @@ __all__ = [
     "paper_claims",
     "partners",
     "periodicity",
+    "plant",
     "position",
     "precision",
     "precision_by_range",
@@ -95,6 +97,7 @@ __all__ = [
     "save",
     "settings",
     "significance",
+    "simulate",
     "stability",
     "summary",
     "top_pairs",

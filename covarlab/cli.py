@@ -1,8 +1,6 @@
 """The `covarlab` command."""
 
 import argparse
-import os
-import shutil
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -14,6 +12,7 @@ import covarlab as cl
 from covarlab.batch import TABLES
 from covarlab.files import check_writable
 from covarlab.homology.modes import MODES
+from covarlab.lab import open_app, open_lab
 from covarlab.methods import METHODS
 from covarlab.methods.base import PRESETS
 from covarlab.scoring import TIME_LIMIT
@@ -21,7 +20,10 @@ from covarlab.scoring import TIME_LIMIT
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. Bad input gives one message and the status 1."""
-    args = _parser().parse_args(argv)
+    args, others = _parser().parse_known_args(argv)
+    args.others = others
+    if "passes_on" not in args:
+        _parser().parse_args(argv)  # to refuse unknown options
     try:
         args.command(args)
     except (ValueError, OSError, cl.ConvergenceError) as error:
@@ -75,9 +77,14 @@ def _parser() -> argparse.ArgumentParser:
     align.add_argument("--model", nargs=2, metavar=("TEMPLATE_STRUCTURE", "FILE"), help="write the Cα model")
 
     lab = commands.add_parser("lab", help="copy the notebooks to a folder, and open JupyterLab there")
-    lab.set_defaults(command=_lab)
-    lab.add_argument("folder", nargs="?", default="covarlab-notebooks", type=Path)
-    lab.add_argument("jupyter", nargs=argparse.REMAINDER, help="options for JupyterLab")
+    lab.set_defaults(command=lambda args: open_lab(args.folder.expanduser().resolve(), args.teacher, args.others))
+    lab.add_argument("--teacher", action="store_true", help="also copy the workshop's solutions")
+    app = commands.add_parser("app", help="open the upload-and-explore page, with no code to see")
+    app.set_defaults(command=lambda args: open_app(args.folder.expanduser().resolve(), args.others))
+    for server in (lab, app):
+        server.set_defaults(passes_on=True)
+        server.epilog = "Other options, written as --port=8890, go to the server."
+        server.add_argument("folder", nargs="?", default="covarlab-notebooks", type=Path)
     return parser
 
 
@@ -139,25 +146,3 @@ def _align(args: argparse.Namespace) -> None:
         cl.write_model(pair, args.model[0], model)
     if args.structures:
         print(f"MaxSub {cl.maxsub(pair, *args.structures):.4f}")
-
-
-def copy_notebooks(folder: Path) -> None:
-    """Copy the notebooks that the folder lacks. One that is there already is never touched."""
-    from covarlab import notebooks
-
-    source = Path(notebooks.__file__).parent
-    for notebook in source.rglob("*.ipynb"):
-        target = folder / notebook.relative_to(source)
-        if not target.exists() and ".ipynb_checkpoints" not in notebook.parts:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(notebook, target)
-
-
-def _lab(args: argparse.Namespace) -> None:
-    from jupyterlab.labapp import LabApp
-
-    folder = args.folder.expanduser().resolve()
-    copy_notebooks(folder)
-    os.chdir(folder)
-    as_root = ["--allow-root"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []  # as in a container
-    LabApp.launch_instance(["--LabApp.default_url=/lab/tree/01_explore.ipynb", *as_root, *args.jupyter])

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from covarlab.errors import InputError
 from covarlab.files import Source, replacing
-from covarlab.structure.reading import Structure, read_structure
+from covarlab.structure.reading import Structure, read_file
 
 ARSC_URL = (
     "https://raw.githubusercontent.com/dgattiwsu/MSAVOLVE_v3.0a/daea50468c712bd7cc65e2078cdc3af4d55a5941/"
@@ -75,7 +75,7 @@ def fetch_structure(code: str) -> Path:
                 pooch.HTTPDownloader()(address, scratch, None)
                 address = json.loads(scratch.read_bytes())[0]["cifUrl"]
             pooch.HTTPDownloader()(address, scratch, None)
-            read_structure(scratch)  # an error page must not stay in the cache
+            read_file(scratch)  # an error page must not stay in the cache
     except (OSError, ValueError, LookupError) as error:
         raise ConnectionError(
             f"There is no file {code!r}, and no structure came from {address} ({type(error).__name__}). "
@@ -84,7 +84,7 @@ def fetch_structure(code: str) -> Path:
     return target
 
 
-def open_structure(source: Source | Structure) -> Structure:
+def read_structure(source: Source | Structure) -> Structure:
     """Read a PDB or mmCIF file, plain or gzipped. Text that names no file may be a code for `fetch_structure`."""
     is_code = isinstance(source, str) and _CODE.fullmatch(source.upper()) and not Path(source).exists()
-    return read_structure(fetch_structure(str(source)) if is_code else source)
+    return read_file(fetch_structure(str(source)) if is_code else source)

@@ -38,7 +38,9 @@ def convolve(values: np.ndarray, member: Member, layer: str, dilation: int = 1) 
     flat, steps = padded.reshape(-1, padded.shape[-1]), np.array(padded.strides[:-1]) // padded.strides[-2] * dilation
     out, used = np.tile(member[f"{layer}.bias"], (len(flat), 1)), len(flat) - steps @ (np.array(weight.shape[2:]) - 1)
     for tap in product(*map(range, weight.shape[2:])):
-        scipy.linalg.blas.sgemm(1, weight[(..., *tap)], flat[steps @ tap :][:used].T, 1, out[:used].T, overwrite_c=True)
+        scipy.linalg.blas.sgemm(
+            1, weight.T[tap[::-1]].T, flat[steps @ tap :][:used].T, 1, out[:used].T, overwrite_c=True
+        )
     return out.reshape(*padded.shape[:-1], -1)[tuple(map(slice, shape))]
 
 

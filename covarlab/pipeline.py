@@ -6,7 +6,7 @@ from dataclasses import asdict
 import xarray as xr
 
 from covarlab import result as layout
-from covarlab.download import open_structure
+from covarlab.download import read_structure
 from covarlab.errors import InputError
 from covarlab.files import Source
 from covarlab.methods import PLAIN_DEFAULTS, MethodChoice, resolve
@@ -50,10 +50,15 @@ def analyze(
         assembly: The biological assembly's name, or "file" for the chains as given; by default, the first.
         filters: A `Filters`, or a dictionary of its fields.
         time_limit: Work that is estimated to take more seconds than this is refused.
+
+    >>> import covarlab as cl
+    >>> result = cl.analyze(*cl.example("trypsin"), methods="mi")
+    >>> cl.top_pairs(result, n=1, min_separation=6)[["pdb_residue_i", "pdb_residue_j"]].values.tolist()
+    [['E:136', 'E:201']]
     """
     chosen = resolve(PLAIN_DEFAULTS if methods is None else methods, preset)
     alignment = read_alignment(alignment)
-    structure = None if structure is None else open_structure(structure)
+    structure = None if structure is None else read_structure(structure)
     if len(alignment) < 2:
         raise InputError(f"{alignment.source} holds only one sequence. Covariation needs an alignment of many.")
     lengths = alignment.lengths if lengths is None else lengths

@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from covarlab import result as layout
-from covarlab.download import open_structure
+from covarlab.download import read_structure
 from covarlab.errors import InputError
 from covarlab.files import Source
 from covarlab.msa.alignment import Alignment
@@ -37,7 +37,7 @@ def with_structure(
     """A new result with this structure in place of any other. Nothing is scored again."""
     alignment, made = layout.alignment_of(result), layout.settings(result)
     where = made["reference_index"], made["lengths"], layout.column_index(result, alignment)
-    return place(result, alignment, find_placement(alignment, open_structure(structure), chain, assembly, *where))
+    return place(result, alignment, find_placement(alignment, read_structure(structure), chain, assembly, *where))
 
 
 def find_placement(
@@ -129,7 +129,7 @@ def _distances(placement: Placement, size: int, all_locations: bool) -> np.ndarr
         if not len(mapped := np.flatnonzero(index >= 0)):
             return None
         points = points_of([unit.chain.residues[k] for k in index[mapped]], all_locations)
-        return mapped, Points(*map(unit.move, (points.cb, points.centroid, points.atoms)), points.starts)
+        return mapped, Points(unit.move(points.cb), unit.move(points.centroid), unit.move(points.atoms), points.starts)
 
     found = np.full((2, len(MEASURES), size, size), np.nan)
     own, others = (

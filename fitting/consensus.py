@@ -12,7 +12,7 @@ import torch
 
 from benchmarks.families import CACHE, GROUPS, files, held_out, in_parallel, index
 from benchmarks.scores import cb_distances, fit
-from covarlab.methods import METHODS
+from covarlab import MI, MfDCA
 from covarlab.methods.consensus import DILATIONS, describe, language_channel, network_input
 from covarlab.msa.filters import MIN_COVERAGE
 from covarlab.msa.sample import Sample
@@ -35,7 +35,7 @@ def examples(name: str) -> list[Path]:
         if not path.exists():
             whole = Sample(codes[np.r_[0, 1 + rng.choice(len(codes) - 1, rows - 1, replace=False)]])
             sample = whole.columns(kept := fitted_columns(whole))
-            raws = [METHODS[method]().under("default").fit(sample).raw for method in ("mi", "mfdca")]
+            raws = [method.fit(sample).raw for method in (MI(), MfDCA(zpx=False))]
             pairs, positions = describe(sample, np.arange(kept.sum()), raws, files(name)[2])
             path.parent.mkdir(parents=True, exist_ok=True)
             np.savez(

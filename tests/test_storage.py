@@ -4,7 +4,7 @@ import pytest
 import xarray as xr
 
 import covarlab as cl
-from covarlab.cli import copy_notebooks, main
+from covarlab.cli import main
 from covarlab.widgets import Explorer
 from tests.helpers import FIXTURES, INPUTS
 
@@ -58,10 +58,3 @@ def test_run_never_overwrites_its_input(tmp_path):
     path.write_text((INPUTS / "clean.fasta").read_text())
     assert main(["run", str(path), "-o", str(path)]) == 1
     assert path.read_text().startswith(">seq00")
-
-
-def test_lab_never_overwrites_a_notebook(tmp_path):
-    copy_notebooks(tmp_path)
-    (tmp_path / "01_explore.ipynb").write_text("mine")
-    copy_notebooks(tmp_path)
-    assert (tmp_path / "01_explore.ipynb").read_text() == "mine"

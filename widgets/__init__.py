@@ -11,8 +11,10 @@ from covarlab.widgets.panels.export import Export
 from covarlab.widgets.panels.homologs import PairExplorer
 from covarlab.widgets.panels.pair import PairDetail
 from covarlab.widgets.panels.quality import Quality
+from covarlab.widgets.panels.simulator import Simulator
 from covarlab.widgets.panels.structure import StructureView
 from covarlab.widgets.panels.tables import PairTable, Partners
+from covarlab.widgets.upload import Upload
 from covarlab.widgets.view import View
 
 __all__ = [
@@ -31,7 +33,9 @@ __all__ = [
     "Periodicity",
     "Precision",
     "Quality",
+    "Simulator",
     "StructureView",
+    "Upload",
     "View",
     "export",
     "save_figure",

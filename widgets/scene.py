@@ -35,8 +35,8 @@ class Scene:
             rod["radius"] *= 2 if view.residue in pair else 1
         marked = {(min(step), max(step)): PATH for step in pairwise(view.picked_path)}
         for pair, colour in (marked | ({view.pair: PICKED} if view.pair else {})).items():
-            if rod := rods.get(pair) or self._rod(pair[0], pair[1], False):
-                rods[pair] = rod | {"colour": colour, "radius": 0.5}
+            if found := rods.get(pair) or self._rod(pair[0], pair[1], False):
+                rods[pair] = found | {"colour": colour, "radius": 0.5}
         return list(rods.values())
 
     def rods(self, pairs: pd.DataFrame) -> list[dict[str, Any]]:

@@ -1,7 +1,8 @@
 """The fitted aligner: a pair conditional random field, decoded for the most expected correct pairs.
 
 A match scores by the two positions' profiles and predicted local structure. Opening a gap costs what the positions on
-both sides say, so gaps avoid helices and strands, and go where the family's own rows have them.
+both sides say, so gaps avoid helices and strands, and go where the family's own rows have them. A match also
+gains where it would carry one family's predicted contacts onto the other's.
 """
 
 from collections.abc import Mapping
@@ -10,12 +11,14 @@ from typing import Any
 import numpy as np
 import scipy
 
+from covarlab.homology.family import Family
 from covarlab.homology.modes import Comparison
 from covarlab.networks import members
 from covarlab.pairwise import best_path
 from covarlab.work import kernel
 
 MATCH, OPEN_DOWN, EXTEND_DOWN, OPEN_ACROSS, EXTEND_ACROSS = range(5)
+_ROUNDS = 3
 
 
 def move_scores(query: Any, template: Any, member: Mapping[str, Any], xp: Any = np) -> Any:
@@ -41,10 +44,20 @@ def move_scores(query: Any, template: Any, member: Mapping[str, Any], xp: Any = 
 
 def posterior(comparison: Comparison) -> np.ndarray:
     """The probability that each query position is aligned to each template position."""
-    query, template = comparison.query, comparison.template
-    ensemble = members("aligner", query.member)
-    found = (marginals(np.exp(move_scores(query.features, template.features, own), dtype=float))[0] for own in ensemble)
-    return sum(moves[MATCH, 1:, 1:] for moves in found) / len(ensemble)
+    families = comparison.query, comparison.template
+    return np.mean([member_posterior(*families, own) for own in members("aligner", comparison.query.member)], axis=0)
+
+
+def member_posterior(query: Family, template: Family, member: Mapping[str, Any]) -> np.ndarray:
+    """In each round, a match earns the expected number of contacts that it shares, given the other matches so far."""
+    odds = np.exp(move_scores(query.features, template.features, member), dtype=float)
+    a, b, plain = query.contacts, template.contacts, odds[MATCH, 1:, 1:].copy()
+    probability = so_far = marginals(odds)[0][MATCH, 1:, 1:]
+    for _ in range(_ROUNDS):
+        odds[MATCH, 1:, 1:] = plain * np.exp(member["contact_weight"] * (a @ so_far @ b.T + a.T @ so_far @ b))
+        probability = marginals(odds)[0][MATCH, 1:, 1:]
+        so_far = (so_far + probability) / 2
+    return probability
 
 
 def decode(probability: np.ndarray) -> np.ndarray:

@@ -12,11 +12,15 @@ from covarlab import local_structure
 from covarlab.errors import InputError
 from covarlab.files import Source, read_text
 from covarlab.homology import lpc
+from covarlab.methods import resolve
+from covarlab.methods.consensus import Consensus
 from covarlab.msa.alignment import Alignment, read_alignment
 from covarlab.msa.alphabet import PROTEIN
 from covarlab.msa.filters import MIN_COVERAGE, non_redundant
 from covarlab.msa.profile import henikoff_weights, profile
 from covarlab.msa.reference import reference_columns
+from covarlab.msa.sample import Sample
+from covarlab.scoring import TIME_LIMIT, check_cost, score
 from covarlab.work import Workers, kernel, spans
 
 MAX_IDENTITY = 0.65
@@ -38,10 +42,14 @@ class Family:
     def __repr__(self) -> str:
         return f"<Family {self.name}: {len(self.codes):,} rows × {len(self.positions):,} positions>"
 
+    @property
+    def _whole_rows(self) -> np.ndarray:
+        return np.flatnonzero(np.r_[True, (self.codes[1:] != PROTEIN.gap).mean(1) >= MIN_COVERAGE])
+
     @cached_property
     def thinned(self) -> xr.DataArray:
         """The codes of the rows that cover half of the seed, and are at most 65% identical to each other."""
-        rows = np.flatnonzero(np.r_[True, (self.codes[1:] != PROTEIN.gap).mean(1) >= MIN_COVERAGE])
+        rows = self._whole_rows
         with Workers("thinning") as workers:
             rows = rows[workers.call(non_redundant, self.codes[rows], PROTEIN.gap, MAX_IDENTITY)]
         return xr.DataArray(self.codes[rows], {"row": rows, "position": self.positions}, name="code")
@@ -79,6 +87,19 @@ class Family:
     def features(self) -> np.ndarray:
         """What the columns hold, and then their predicted local structure: positions × features."""
         return local_structure.features(self.codes, self.member)
+
+    @cached_property
+    def contacts(self) -> np.ndarray:
+        """The predicted probability of each contact i + 6 ≤ j, above the diagonal; zeros if nothing varies."""
+        sample = Sample(self.codes[self._whole_rows], offsets=self.positions - 1)
+        voters = [Consensus(member=k, label=str(k)) for k in ((0, 1) if self.member is None else [self.member])]
+        methods = resolve(voters, "default")  # two of the five members, for speed
+        check_cost(methods, sample.shape, PROTEIN, TIME_LIMIT)
+        try:
+            fits = score(sample, methods)
+        except InputError:
+            return np.zeros((len(self.positions),) * 2)
+        return np.triu(np.mean([np.asarray(fits[voter.label].probability) for voter in voters], axis=0), 6)
 
     @cached_property
     def secondary_structure(self) -> xr.DataArray:

@@ -4,7 +4,7 @@ import gemmi
 import numpy as np
 import xarray as xr
 
-from covarlab.download import open_structure
+from covarlab.download import read_structure
 from covarlab.files import FilePath, Source, write_text
 from covarlab.homology.superposition import superpose
 from covarlab.msa.alignment import from_parsed
@@ -16,7 +16,7 @@ from covarlab.structure.reading import Structure
 def match_seed(name: str, sequence: str, structure: Source | Structure) -> Match:
     """The chain that holds a seed sequence."""
     seed = from_parsed(f"the sequence {name}", Parsed([name], [sequence]), "protein")
-    return match_structure(seed, open_structure(structure))
+    return match_structure(seed, read_structure(structure))
 
 
 def seed_trace(name: str, sequence: str, structure: Source | Structure) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Choosing a mode's settings by simulated annealing, on pairs whose structures are known."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from covarlab.errors import InputError
 from covarlab.files import Source
-from covarlab.homology.family import read_family
+from covarlab.homology.family import Family, read_family
 from covarlab.homology.models import seed_trace
 from covarlab.homology.modes import Comparison, Scoring, scoring_for
 from covarlab.homology.superposition import superpose
@@ -36,7 +36,8 @@ def tune(
 
     Each pair is (query alignment, template alignment, query structure, template structure).
     """
-    family, cases = cache(read_family), []
+    family: Callable[..., Family] = cache(read_family)
+    cases = []
     for query, template, *structures in pairs:
         both = family(query), family(template)
         traces = (seed_trace(own.name, own.sequence, path) for own, path in zip(both, structures, strict=True))

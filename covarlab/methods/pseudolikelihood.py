@@ -38,8 +38,10 @@ class _Pseudolikelihood(Corrected):
 
     def model(self, sample: Sample) -> Potts:
         """The fitted fields and couplings."""
-        weights, *penalties = self._problem(sample)
-        return fit_potts(sample.codes, weights, sample.q, *penalties, self.tolerance, self.max_iterations, self.name)
+        weights, for_fields, for_couplings = self._problem(sample)
+        return fit_potts(
+            sample.codes, weights, sample.q, for_fields, for_couplings, self.tolerance, self.max_iterations, self.name
+        )
 
     def fit(self, sample: Sample) -> Fit:
         model = self.model(sample)

@@ -14,8 +14,8 @@ from covarlab.msa.sample import Sample
 from covarlab.msa.weights import matches_needed, sequence_weights
 from covarlab.work import Workers
 
-LEAST_THINNED, _MOST_THINNED = 5000, 30_000
-_THINNED_SIZE = 1.5e9  # rows × columns²
+LEAST_THINNED, _MOST_THINNED = 8000, 30_000
+_THINNED_SIZE = 2e9  # rows × columns²
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -86,7 +86,7 @@ class Structure:
         return bare and uniform and len(set(chain.plddt)) > 1 and 50 < float(chain.plddt.max()) <= 100
 
 
-def read_structure(source: "Source | Structure") -> Structure:
+def read_file(source: "Source | Structure") -> Structure:
     """Read a PDB or mmCIF file, plain or gzipped."""
     if isinstance(source, Structure):
         return source

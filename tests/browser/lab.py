@@ -9,7 +9,6 @@ import socket
 import subprocess
 import sys
 import time
-import urllib.request
 from contextlib import contextmanager
 
 import nbformat
@@ -26,14 +25,14 @@ def free_port():
 
 
 @contextmanager
-def serving(command, url, folder, **environment):
+def serving(command, port, folder, **environment):
     """Run a server until the block ends."""
     with (folder / "server.log").open("w") as log:
         process = subprocess.Popen(command, cwd=folder, env=os.environ | environment, stdout=log, stderr=log)
     try:
-        for _ in range(300):
+        for _ in range(600):
             try:
-                urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url).close()
+                socket.create_connection(("127.0.0.1", port)).close()
                 break
             except OSError:
                 assert process.poll() is None, (folder / "server.log").read_text()
@@ -54,7 +53,7 @@ def jupyterlab(folder):
     options = ["--no-browser", "--expose-app-in-browser", "--ip=127.0.0.1", f"--port={port}"]
     command = [sys.executable, "-m", "covarlab", "lab", str(folder), *options, f"--IdentityProvider.token={token}"]
     places = {"JUPYTERLAB_SETTINGS_DIR": str(settings), "JUPYTERLAB_WORKSPACES_DIR": str(folder / ".workspaces")}
-    with serving(command, f"http://127.0.0.1:{port}/api", folder, **places):
+    with serving(command, port, folder, **places):
         yield lambda path: f"http://127.0.0.1:{port}/{path}?token={token}"
 
 

@@ -16,7 +16,13 @@ _MARKERS = dict(
         ("circle", "square", "triangle", "diamond", "inverted_triangle", "hex", "plus", "star"), "os^dvhP*", strict=True
     )
 )
-_STYLE = {"font.size": 8, "svg.fonttype": "none", "pdf.fonttype": 42, "text.parse_math": False, "axes.linewidth": 0.6}
+_STYLE: Any = {
+    "font.size": 8,
+    "svg.fonttype": "none",
+    "pdf.fonttype": 42,
+    "text.parse_math": False,
+    "axes.linewidth": 0.6,
+}
 
 
 def save_figure(plot: models.LayoutDOM, path: FilePath, dpi: int = 300) -> None:
@@ -113,7 +119,7 @@ def _glyph(renderer: models.GlyphRenderer, axes: Any) -> list[tuple[int, Any]]:
             "ls": "--" if glyph.line_dash else "-",
         }
         if isinstance(glyph, models.Line):
-            return [(0, *axes.plot(get("x"), get("y"), **look))]
+            return [(0, axes.plot(get("x"), get("y"), **look)[0])]
         ends = np.array([get(name) for name in ("x0", "y0", "x1", "y1")]).T.reshape(-1, 2, 2)
         return [(0, axes.add_collection(LineCollection(list(ends), **look)))]
     if isinstance(glyph, models.VArea):

@@ -84,7 +84,7 @@ class PairExplorer(ipywidgets.VBox):
         """Both chains in one model. A position is positive in the query, and negative in the template."""
         if not self._matches:
             return None
-        structure, model, positions = gemmi.Structure(), gemmi.Model(1), {}
+        structure, model, positions = gemmi.Structure(), gemmi.Model(1), dict[str, int]()
         for name, sign, match in zip("AB", (1, -1), self._matches, strict=True):
             chain = gemmi.Chain(name)
             chain.append_residues(match.chain.residues)

@@ -88,7 +88,7 @@ class MapPlot:
             across = look | {"color": KINDS["between_copies"], "legend_label": "between copies"}
             plot.rect("x", "y", 1, 1, source=self.across, alpha=0.6, **across)
         if runs := _runs(result.i.values, result.plddt_i.values < LOW_PLDDT):
-            self._bands(*runs, low, high, alpha=0.18, legend_label="low pLDDT", **look | {"color": UNSURE})
+            self._bands(*runs, low, high, alpha=0.18, legend_label="low pLDDT", color=UNSURE, line_color=None)
         for state, (name, colour, width) in _ELEMENTS.items():
             if runs := _runs(result.i.values, result.secondary_structure_i.values == state):
                 middle, half = low - self._margin / 2, self._margin * width / 2

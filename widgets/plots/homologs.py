@@ -29,7 +29,7 @@ def plot_matrix(matrix: xr.DataArray, title: str, **options: Any) -> figure:
     ranges = {"x_range": (0.5, max(columns, 1) + 0.5), "y_range": (max(rows, 1) + 0.5, 0.5)}
     plot = new_figure(title, x_label, y_label, legend=None, **ranges, **options)
     finite = np.abs(matrix.values[np.isfinite(matrix.values)])
-    limit = (np.quantile(finite, 0.995) if len(finite) else 0) or 1
+    limit = (np.quantile(finite, 0.999) if len(finite) else 0) or 1
     colours = LinearColorMapper(interp_palette(RdBu11, 101), low=-limit, high=limit, nan_color="#99999933")
     plot.image([matrix.values.astype(np.float32)], 0.5, 0.5, columns, rows, color_mapper=colours, name="matrix")
     look = {"background_fill_alpha": 0, "title_text_color": "#888888", "major_label_text_color": "#888888"}

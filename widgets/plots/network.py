@@ -24,7 +24,7 @@ def plot_network(
     nodes = hubs(result, method, n, min_separation=min_separation)
     a, b = (nodes.index.get_indexer(pairs[end]) for end in "ij")
     x, y = _spring_layout(len(nodes), a, b).T
-    size = {"frame_width": 480, "frame_height": 360, "name": "network"}
+    size: dict[str, Any] = {"frame_width": 480, "frame_height": 360, "name": "network"}
     plot = new_figure(f"The network of {method}'s top {len(pairs)} pairs", "", "", **size)
     contact = pairs["contact"].to_numpy(float, na_value=-1)
     for value, colour, label in ((1, BLUE, "touch"), (0, ORANGE, "don't touch"), (-1, GREY, "distance unknown")):

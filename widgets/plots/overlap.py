@@ -56,7 +56,7 @@ def plot_upset(result: xr.Dataset, n: int | None = None, **options: Any) -> figu
     bars = bars.assign(x=range(len(bars)), touching=bars["pairs"] * bars["precision"].fillna(0))
     sets = [list(methods) for methods in bars.pop("methods")]
     bars["names"] = [", ".join(methods) for methods in sets]
-    size = {"frame_width": 330, "frame_height": 290, "x_range": (-0.6, max(len(bars), 4) - 0.4)}
+    size: dict[str, Any] = {"frame_width": 330, "frame_height": 290, "x_range": (-0.6, max(len(bars), 4) - 0.4)}
     labels = "Pairs held by just these methods", "Set of methods", "Pairs (count)"
     plot = new_figure(*labels, tools="save", name="upset", legend="center", **size)
     plot.vbar(bars["x"], 0.75, bars["pairs"], color=GREY, legend_label="pairs")

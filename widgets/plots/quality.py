@@ -1,5 +1,7 @@
 """What an alignment offers, along the sequence and across its rows."""
 
+from typing import Any
+
 import numpy as np
 import xarray as xr
 from bokeh.models import GridPlot
@@ -10,7 +12,8 @@ from covarlab.widgets.style import BLUE, GREY, ORANGE, new_figure
 
 def plot_quality(quality: xr.Dataset) -> GridPlot:
     """From what `assess` returned."""
-    size, x, along = {"frame_width": 310, "frame_height": 130}, quality.i.values, "Position in the reference"
+    size: dict[str, Any] = {"frame_width": 310, "frame_height": 130}
+    x, along = quality.i.values, "Position in the reference"
     depth = new_figure("Depth along the sequence", along, "Effective rows", legend=None, **size)
     depth.quad(left=x - 0.5, right=x + 0.5, top=quality.effective_rows.values, bottom=0, color=BLUE, line_color=None)
     columns = new_figure("Gaps and conservation", along, "Share", y_range=(0, 1.03), **size)

@@ -1,0 +1,59 @@
+"""Setting up a folder of notebooks, and serving it."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+
+import covarlab as cl
+from covarlab import notebooks
+from covarlab.files import write_text
+from covarlab.workshop import for_learners
+
+NOTEBOOKS = Path(notebooks.__file__).parent
+_LARGEST_UPLOAD = {"websocket_max_message_size": 200_000_000}  # the usual 10 MB would drop the connection
+
+
+def copy_notebooks(folder: Path, teacher: bool = False) -> None:
+    """Copy the notebooks that the folder lacks, and for a teacher the solutions. A file that is there is never touched."""
+    for source in [*NOTEBOOKS.glob("*.ipynb"), *NOTEBOOKS.glob("workshop/*.ipynb")]:
+        text = source.read_text(encoding="utf-8")
+        copies = {folder / source.relative_to(NOTEBOOKS): for_learners(text)}
+        if teacher and source.parent.name == "workshop":
+            copies[folder / "workshop" / "solutions" / source.name] = text
+        for target, content in copies.items():
+            if not target.exists():
+                target.parent.mkdir(parents=True, exist_ok=True)
+                write_text(target, content)
+
+
+def warm_up() -> None:
+    """Compile the kernels that the notebooks start with, by running them on a little data."""
+    print("Getting ready; the first time, this takes about half a minute.", file=sys.stderr)
+    alignment, structure = cl.example("rhomboid")
+    for rows in (20, 100):  # shallow and deep alignments take different ways
+        cl.analyze(cl.read_alignment(alignment).subsample(rows), structure, positions=(1, 20))
+
+
+def open_lab(folder: Path, teacher: bool, options: Sequence[str]) -> None:
+    from jupyterlab.labapp import LabApp
+
+    copy_notebooks(folder, teacher)
+    warm_up()
+    os.chdir(folder)
+    as_root = ["--allow-root"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []  # as in a container
+    settings = ["--LabApp.default_url=/lab/tree/01_explore.ipynb", f"--ServerApp.tornado_settings={_LARGEST_UPLOAD}"]
+    LabApp.launch_instance([*settings, *as_root, *options])
+
+
+def open_app(folder: Path, options: Sequence[str]) -> None:
+    """The upload-and-explore page alone, under Voilà. Like JupyterLab, it asks for a token."""
+    if not find_spec("voila"):
+        raise cl.InputError('covarlab app needs Voilà. In your clone of covarlab, run: pip install ".[app]"')
+    from voila.app import Voila
+
+    copy_notebooks(folder)
+    warm_up()
+    os.chdir(folder)
+    Voila.launch_instance(["upload.ipynb", "--token", f"--Voila.tornado_settings={_LARGEST_UPLOAD}", *options])
