@@ -72,16 +72,15 @@ def analyze(
             f"{selection.fragments} rows cover too little of the reference {alignment.names[row]!r}. Loosen `filters`, "
             "choose a shorter reference, or take the part that the rows cover with positions=(first, last)."
         )
-    if methods is None and preset == "default" and alignment.alphabet is PROTEIN and not columns.chain.any():
+    by_default = methods is None and preset == "default"
+    if by_default and alignment.alphabet is PROTEIN and not columns.chain.any():
         chosen = resolve(["consensus", *PLAIN_DEFAULTS], preset)
-    passed = len(rows)
-    if methods is None and preset == "default":
-        selection = selection.affordable()
-        rows = selection.rows
-    check_cost(chosen, (len(rows), len(columns)), alignment.alphabet, time_limit)
+    passed, most = len(rows), selection.affordable_rows if by_default else len(rows)
+    check_cost(chosen, (most, len(columns)), alignment.alphabet, time_limit)
     placement = structure and find_placement(alignment, structure, chain, assembly, row, lengths, columns.index)
 
-    sample = selection.sample()
+    selection = selection.at_most(most)
+    rows, sample = selection.rows, selection.sample()
     try:
         fits = score(sample, chosen, preset)
     except InputError as error:

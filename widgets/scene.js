@@ -72,7 +72,7 @@ function makeScene(NGL, stage, model, onPick) {
     add("cartoon", { sele: select(model.others), color: "#D8C8A8", opacity: 0.45, side: "front" });
     parts.ligands = add("ball+stick", { sele: select(model.ligands), colorValue: "#009E73" });
     parts.picked = add("licorice", { sele: "none", colorValue: model.picked, radiusScale: 2.5 });
-    structure.autoView(model.others.length > 3 * model.own.length ? own : "polymer", 0);
+    structure.autoView(model.others.length > 3 * model.own.length ? own : select([...model.own, ...model.others].sort((a, b) => a - b)), 0);
     scene.structure = structure;
     scene.show({});
   });

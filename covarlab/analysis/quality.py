@@ -10,15 +10,15 @@ from covarlab.files import Source
 from covarlab.msa.alignment import Alignment, read_alignment
 from covarlab.msa.selection import FilterChoice, resolve_filters, select
 
-# By effective rows per position. The shares are GREMLIN's, of its top L/5 long-range pairs: see docs/benchmarks.md.
+# By effective rows per position. The shares are from the table of precision against depth in docs/benchmarks.md.
 _VERDICTS = (
-    (5, "Deep. Most of the top L/5 pairs should be contacts, and the direct methods are at their best."),
-    (1.5, "Moderate. About half of the top L/5 long-range pairs should be contacts."),
+    (5, "Deep. Most of GREMLIN's top L/5 long-range pairs should be contacts."),
+    (1.5, "Moderate. Up to half of GREMLIN's top L/5 long-range pairs should be contacts."),
     (
         0.5,
-        "Shallow. About a third of the top L/5 long-range pairs will be contacts: trust those that methods agree on.",
+        "Shallow. About a third of GREMLIN's top L/5 long-range pairs will be contacts; consensus does better.",
     ),
-    (0, "Very shallow. Most top pairs will not be contacts. Search a larger database for more distant homologs."),
+    (0, "Very shallow. Most covarying pairs will not be contacts. Search a larger database for more distant homologs."),
 )
 
 

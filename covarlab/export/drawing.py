@@ -83,9 +83,10 @@ class Drawing:
 
 def mmcif(model: gemmi.Structure) -> str:
     """A model's text, without the records that a viewer would use to add or join copies."""
-    model.setup_entities()
+    model.add_entity_types()
     model.assign_subchains(force=True)
-    model.ensure_entities()
+    model.entities.clear()  # they list the subchains by their old names
+    model.setup_entities()
     model.assign_label_seq_id(force=True)
     groups = gemmi.MmcifOutputGroups(True, auth_all=True, assembly=False, conn=False)
     return model.make_mmcif_document(groups).as_string()

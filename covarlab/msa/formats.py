@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from covarlab.errors import InputError
 
 # Rows that HH-suite and others store among the sequences.
-_ANNOTATION = re.compile(r"(ss|sa|aa)_(pred|conf|dssp)\b|(\S*_)?[Cc]onsensus$")
+_ANNOTATION = re.compile(r"(ss|sa|aa)_(pred|conf|dssp)\b|Consensus$")
 _STRUCTURE = re.compile(r"^(ATOM  |HETATM)[ \d]|^_atom_site\.", re.MULTILINE)
 _BLOCK_HEADER = re.compile(r"CLUSTAL|(MUSCLE|PROBCONS|MSAPROBS|Kalign|Biopython).*alignment", re.IGNORECASE)
 _BIOPYTHON = {
@@ -64,7 +64,8 @@ def _fasta(text: str, start: int) -> Parsed:
         if "#" in body or ";" in body:
             body = re.sub(r"(?m)^[#;].*", "", body)
         name, row = (title.split(None, 1) or [""])[0], "".join(body.split())
-        if _ANNOTATION.match(name):
+        from_hhsuite = re.match(r"#\D", text) or parsed.annotations  # elsewhere, "my_consensus" may be the query
+        if _ANNOTATION.match(name) or (from_hhsuite and name.endswith("_consensus")):
             parsed.annotations.setdefault(name, row)
         else:
             parsed.names.append(name)

@@ -65,9 +65,13 @@ class Selection:
     identity: np.ndarray
     fragments: int
 
-    def affordable(self) -> "Selection":
-        """Thinned, if there are more rows than the default methods can take in a few minutes."""
-        most = min(max(LEAST_THINNED, int(_THINNED_SIZE / len(self.columns) ** 2)), _MOST_THINNED)
+    @property
+    def affordable_rows(self) -> int:
+        """How many of the rows the default methods can take in a few minutes."""
+        return min(len(self.rows), _MOST_THINNED, max(LEAST_THINNED, int(_THINNED_SIZE / len(self.columns) ** 2)))
+
+    def at_most(self, most: int) -> "Selection":
+        """Thinned, if there are more rows than this."""
         if len(self.rows) <= most:
             return self
         codes = self.alignment.codes[self.rows].take(self.columns.index, axis=1)

@@ -1,4 +1,7 @@
+import io
+
 import pytest
+from matplotlib.image import imread
 from playwright.sync_api import expect
 
 import covarlab as cl
@@ -21,6 +24,20 @@ def lab(open_notebook, trypsin):
 
 def drawn(lab, n):
     lab.until(f"model('spots').get_length() === {2 * n} && model('PairTable').get_length() === {n} && rods() === {n}")
+
+
+def test_the_structure_is_in_the_picture(lab):
+    drawn(lab, 20)
+    assert lab.until("scene().structure.reprList[0].repr.bufferList.length") > 0  # the cartoon
+    lab.page.wait_for_timeout(500)
+    pixels = imread(io.BytesIO(lab.page.locator(".covarlab-viewer canvas").screenshot()))[..., :3]
+    assert 0.05 < (pixels.min(2) < 0.9).mean() < 0.6
+
+
+def test_a_threshold_set_from_python_is_not_rounded(lab):
+    lab.python("explorer.view.min_score = 17.123")
+    expect(lab.page.locator(".covarlab .widget-readout", has_text="17.")).to_be_visible()
+    assert lab.python("print(explorer.view.min_score); explorer.view.n = 20") == "17.123"
 
 
 def test_the_slider_redraws_everything_and_leaves_the_camera(lab, trypsin):

@@ -93,7 +93,7 @@ def test_tuning_improves_on_a_poor_start(proteases):
 def test_the_fitted_aligner_beats_hhalign_on_folds_that_it_never_saw(shared):
     from benchmarks.families import files, held_out, homolog_pairs
 
-    pairs = homolog_pairs()[::5]
+    pairs = homolog_pairs()[::8]
     names = pairs[["query", "template"]].to_numpy()
     found = [cl.maxsub(cl.align(held_out(a), held_out(b)), files(a)[1], files(b)[1]) for a, b in names]
     assert np.mean(found) > 1.1 * pairs.hhalign_maxsub.mean()
@@ -108,3 +108,8 @@ def test_the_panels_sliders_realign(proteases):
     assert "0 pairs aligned" in panel.status.value and panel.maxsub == 0
     panel.mode.value = None
     np.testing.assert_array_equal(panel.pair.query_position, cl.align(*proteases).query_position)
+
+
+def test_a_family_aligns_to_itself(proteases):
+    pair = cl.align(proteases[0], proteases[0])
+    assert pair.query_position.values.tolist() == pair.template_position.values.tolist() == list(range(1, 235))

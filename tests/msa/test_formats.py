@@ -152,3 +152,9 @@ def test_limits_on_rows_and_columns():
         cl.read_alignment(io.StringIO(">a\nW\n" * 2_000_001))
     with pytest.raises(cl.TooLargeError, match="limit of 10,000"):
         cl.analyze(fasta(["W" * 10_001, "Y" * 10_001]))
+
+
+def test_only_hhsuites_consensus_is_dropped():
+    text = fasta([ROWS[5], *ROWS], ["my_consensus", *"abcd" * 10]).getvalue()
+    assert len(cl.read_alignment(io.StringIO(text))) == 41
+    np.testing.assert_array_equal(cl.read_alignment(io.StringIO("#A3M#\n" + text)).codes, CODES)

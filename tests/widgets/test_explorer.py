@@ -29,7 +29,7 @@ def test_a_threshold_by_score(trypsin):
     explorer = Explorer(trypsin, n=20)
     explorer.controls.by.value = "min_score"
     assert explorer.view.n == 20
-    explorer.controls.level.value = 50
+    explorer.controls.levels["min_score"].value = 50
     assert len(explorer.view.pairs) == (cl.top_pairs(trypsin, min_separation=6).score >= 50).sum() > 0
     explorer.view.n = 7
     assert (explorer.view.min_score, explorer.controls.by.value, explorer.controls.count.value) == (None, "n", 7)

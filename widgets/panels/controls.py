@@ -1,6 +1,7 @@
 """The threshold and the other controls, and the precision of what they show."""
 
 from collections.abc import Set
+from functools import partial
 from typing import Any
 
 import ipywidgets
@@ -33,8 +34,12 @@ class Controls(Panel):
         self.by.observe(self._switched, "value")
         wide = {"flex": "1 1 220px", "width": "auto"}
         self.count = self.bind(ipywidgets.IntSlider(min=0, max=self._most, layout=wide), "n")
-        self.level = ipywidgets.FloatSlider(readout_format=".3g", layout=wide)
-        self.level.observe(lambda change: self.ask(**{self.by.value: change.new}), "value")
+        self.levels = {
+            "min_score": ipywidgets.FloatSlider(readout_format=".3g", layout=wide),
+            "min_probability": ipywidgets.FloatSlider(0.5, max=1, step=0.01, layout=wide),
+        }
+        for name, slider in self.levels.items():
+            slider.observe(partial(self._slid, name), "value")
         self.count.add_class("covarlab-threshold")
         separation = ipywidgets.BoundedIntText(min=1, max=9999, description="Separation ≥", layout={"width": "145px"})
         cutoff = ipywidgets.BoundedFloatText(max=99, step=0.5, description="Contact < (Å)", layout={"width": "150px"})
@@ -51,10 +56,20 @@ class Controls(Panel):
         return [
             row(ipywidgets.Label("Methods"), toggles, self.bind(agreement, "agreement"), layout, *paired),
             row(
-                self.by, self.count, self.level, self.bind(separation, "min_separation"), *contact * view.has_structure
+                self.by,
+                self.count,
+                *self.levels.values(),
+                self.bind(separation, "min_separation"),
+                *contact * view.has_structure,
             ),
             self.status,
         ]
+
+    def _slid(self, level: str, change: Any) -> None:
+        """The browser sends back a value set from Python, rounded to the slider's step. That is no move."""
+        now = getattr(self.view, level)
+        if now is not None and abs(change.new - now) > 0.501 * change.owner.step:
+            self.ask(**{level: change.new})
 
     def _toggled(self, change: Any) -> None:
         name, shown = change.owner.description, self.view.methods
@@ -79,13 +94,15 @@ class Controls(Panel):
         for name, toggle in self.toggles.items():
             toggle.value = name in view.methods
         self.by.value = view.level or "n"
-        self.count.layout.display, self.level.layout.display = ("none", None) if view.level else (None, "none")
-        if view.level:
-            value = getattr(view, view.level)
-            span = np.r_[view.leading(view.level)[: self._most] if view.level == "min_score" else [0.05, 1], value]
-            with self.level.hold_trait_notifications():
-                self.level.min, self.level.max, self.level.value = span.min(), span.max(), value
-                self.level.step = np.ptp(span) / (500 if view.level == "min_score" else 95) or 1
+        for name, slider in {"n": self.count, **self.levels}.items():
+            slider.layout.display = None if name == self.by.value else "none"
+        if view.min_probability is not None:
+            self.levels["min_probability"].value = view.min_probability
+        if view.min_score is not None:
+            slider, span = self.levels["min_score"], np.r_[view.leading("min_score")[: self._most], view.min_score]
+            with slider.hold_sync(), slider.hold_trait_notifications():  # or the browser rounds to the old step
+                slider.min, slider.max, slider.value = span.min(), span.max(), view.min_score
+                slider.step = np.ptp(span) / 2000 or 1
         self.status.value = self._status()
 
     def _status(self) -> str:
