@@ -9,6 +9,11 @@ from bokeh.models import LayoutDOM
 from bokeh.resources import Resources
 from jupyter_bokeh.widgets import BokehModel
 
+# A canvas reads the theme's colours only when it is painted.
+_FOLLOW_THEME = """;new MutationObserver(() => setTimeout(() => {
+    for (const view of Bokeh.index.all_views()) view.request_repaint?.()
+}, 300)).observe(document.body, {attributeFilter: ["data-jp-theme-name"]});"""
+
 
 class Figure(ipywidgets.Box):
     """Shows one Bokeh figure or table. Attach its callbacks first."""
@@ -55,7 +60,9 @@ def _loader() -> ipywidgets.Output:
     Put in a cell's output instead, they would swell the saved notebook, and be lost when that cell is run again.
     """
     library = "\n".join(Resources(mode="inline", components=["bokeh", "bokeh-widgets", "bokeh-tables"]).js_raw)
-    script = f"if (!window.Bokeh?.Tables) {{ (function (define, exports) {{\n{library}\n}}).call(window) }}"
+    script = (
+        f"if (!window.Bokeh?.Tables) {{ (function (define, exports) {{\n{library}\n{_FOLLOW_THEME}}}).call(window) }}"
+    )
     style = f"<style>{Path(__file__).with_name('panels.css').read_text(encoding='utf-8')}</style>"
     outputs = [
         {"output_type": "display_data", "data": {kind: text}, "metadata": {}}

@@ -11,7 +11,7 @@ def test_a_slider_realigns_and_superposes(open_notebook):
         "panel = PairExplorer(a, b, first, second, mode='ppa')\npanel"
     )
     aligned = lab.until("model('path').get_length()")
-    apart = "scene().structure.getCenter(':A').distanceTo(scene().structure.getCenter(':B'))"
+    apart = "scene().structure.getCenter('195:A.CA').distanceTo(scene().structure.getCenter('195:B.CA'))"
     lab.until(f"scene().drawn.balls.length >= 20 && {apart} < 2")
     lab.page.locator(".widget-slider", has_text="Baseline").locator(".noUi-handle").press("Home")
     lab.until(f"model('path').get_length() < {aligned}")

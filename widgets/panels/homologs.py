@@ -60,7 +60,7 @@ class PairExplorer(ipywidgets.VBox):
 
         self.mode = dropdown("Mode", [("fitted", None), *((name, name) for name in MODES)])
         self.mode.value = mode
-        wide = {"layout": {"width": "285px"}, "style": {"description_width": "95px"}, "step": 0.01}
+        wide = {"layout": {"width": "285px"}, "style": {"description_width": "95px"}, "step": 0.001}
         self.sliders = {
             name: ipywidgets.FloatSlider(description=label, min=low, max=high, **wide)
             for name, (label, low, high) in _SLIDERS.items()
