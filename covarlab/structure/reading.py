@@ -101,7 +101,7 @@ def parse_structure(source: str, text: str) -> Structure:
         if re.match(r"(\s*#.*\n)*\s*data_", text, re.IGNORECASE):
             model = gemmi.read_structure_string(text, format=gemmi.CoorFormat.Mmcif)
         else:
-            model = gemmi.read_pdb_string(text, max_line_length=78)  # old files number their lines after that
+            model = gemmi.read_pdb_string(text + "\n", max_line_length=78)  # old files number their lines after that
     except (RuntimeError, ValueError) as error:
         raise InputError(f"{source} is truncated or damaged ({error}). Download it again.") from None
     structure = Structure(source, text, model)

@@ -42,6 +42,11 @@ def test_distances_equal_those_read_straight_from_the_file(clean):
     np.testing.assert_allclose(clean.distance.sel(measure=["cb", "centroid", "closest"], i=4, j=22), expected)
 
 
+def test_lines_that_end_at_the_coordinates(clean):
+    lines = [line[:54] for line in (INPUTS / "clean.pdb").read_text().splitlines() if line.startswith("ATOM")]
+    np.testing.assert_array_equal(cl.with_structure(clean, io.StringIO("\n".join(lines))).distance, clean.distance)
+
+
 def test_tags_are_not_mapped():
     assert numbers(trace(TAG + QUERY + "LEHHHHHH")) == list(range(21, 51))
     assert numbers(trace("GPGP" + QUERY[6:])) == [None] * 6 + list(range(5, 29))

@@ -77,7 +77,8 @@ class MapPlot:
             plot.segment([low, edge], [edge, low], [high, edge], [edge, high], color=GREY)
         if (paired := result.paired_with_i.values > 0).any():
             ends = result.i.values[paired], result.paired_with_i.values[paired]
-            plot.rect(*ends, 1.8, 1.8, fill_color=GREY, fill_alpha=0.45, line_color=None, legend_label="SS_cons")
+            squares = {"marker": "square", "size": self._largest_spot + 2, "color": "#CCCCCC"}
+            plot.scatter(*ends, legend_label="SS_cons", **squares)
         if not self.view.has_structure:
             return
         look: dict[str, Any] = {"color": GREY, "line_color": None}
