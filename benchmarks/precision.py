@@ -1,7 +1,7 @@
 """Long-range precision against depth on the PSICOV set, and the calibration of probabilities, by fold.
 
-Quick methods run on all 102 families at every depth. The others run on them all at N = L, and on ten short families at
-the other depths. `--all` runs everything on everything, which takes hours.
+Quick methods run on all 102 families at every depth. The slower ones run on them all only at N = L, and the slowest not
+even there; every method runs on ten short families. `--all` runs everything on everything, which takes hours.
 """
 
 import sys
@@ -17,6 +17,7 @@ from covarlab.methods import METHODS
 from covarlab.widgets import plots, save_figure
 
 QUICK = ("mi", "mfdca", "consensus", "esm2", "consensus_esm2")
+SLOWEST = ("mi4d", "mi4d_sampled", "psicov")
 BINS = np.linspace(0.1, 1, 10)
 
 
@@ -53,7 +54,7 @@ def main() -> None:
     methods = [method for method in METHODS if "esm2" not in method or find_spec("transformers")]
 
     def wanted(name: str, depth: str, method: str) -> bool:
-        return "--all" in sys.argv or name in short or method in QUICK or depth == "L"
+        return "--all" in sys.argv or name in short or method in QUICK or (depth == "L" and method not in SLOWEST)
 
     jobs = [
         (name, depth, [m for m in methods if wanted(name, depth, m)]) for name in families.index for depth in DEPTHS
