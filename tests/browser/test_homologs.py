@@ -10,11 +10,11 @@ def test_a_slider_realigns_and_superposes(open_notebook):
         "(a, first), (b, second) = cl.example('venom_protease'), cl.example('collagenase')\n"
         "panel = PairExplorer(a, b, first, second, mode='ppa')\npanel"
     )
-    aligned = lab.until("model('path').get_length()")
+    aligned = lab.until("String(model('path').data.x)")
     apart = "scene().structure.getCenter('195:A.CA').distanceTo(scene().structure.getCenter('195:B.CA'))"
     lab.until(f"scene().drawn.balls.length >= 20 && {apart} < 2")
-    lab.page.locator(".widget-slider", has_text="Baseline").locator(".noUi-handle").press("Home")
-    lab.until(f"model('path').get_length() < {aligned}")
+    lab.page.locator(".widget-slider", has_text="Profile weight").locator(".noUi-base").click(position={"x": 2, "y": 2})
+    lab.until(f"String(model('path').data.x) !== '{aligned}'")
     expect(lab.page.get_by_text("MaxSub " + lab.python("print(f'{panel.maxsub:.3f}')"))).to_be_visible()
     assert (lab.page.blocked, lab.page.problems) == ([], [])
     lab.close()
