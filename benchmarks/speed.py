@@ -117,6 +117,7 @@ def main() -> None:
         f"\nAll but mi4d and psicov on ArsC: {seconds(lambda: score(Sample(cases['ArsC']), together, 'paper')):.1f} s"
     )
     families = [cl.read_alignment(cl.example(name)[0]).subsample(500) for name in ("venom_protease", "collagenase")]
+    cl.align(*(own.subsample(20) for own in families), mode="cmpa_ppa_ss")  # compile
     print(f"Aligning 500 × 234 to 500 × 230: {seconds(partial(cl.align, *families, mode='cmpa_ppa_ss')):.1f} s at most")
     print(f"A slider step at 500 columns, two methods: {slider_step() * 1000:.0f} ms")
     print("First result: {:.1f} s on a new install, {:.1f} s later".format(*first_results()))

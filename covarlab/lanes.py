@@ -143,16 +143,17 @@ _define(operator.gt, lambda ir, a, b, _: ir.fcmp_ordered(">", a, b), True)
 @intrinsic
 def _split(_: Any, lanes: Any) -> Any:
     """(m, e) with x = m 2^e and √½ ≤ m < √2, for positive float64 lanes."""
-    root_half = int(np.float64(math.sqrt(0.5)).view(np.int64))
+    root_half, one, magic = np.array([math.sqrt(0.5), 1, 2**52]).view(np.int64).tolist()
     pair = types.UniTuple(lanes, 2)
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        integers = ir.VectorType(ir.IntType(64), lanes.width)
-        bits = builder.bitcast(args[0], integers)
-        exponent = builder.ashr(builder.sub(bits, integers(root_half)), integers(52))
-        mantissa = builder.bitcast(builder.sub(bits, builder.shl(exponent, integers(52))), args[0].type)
-        narrow = builder.trunc(exponent, ir.VectorType(ir.IntType(32), lanes.width))
-        return context.make_tuple(builder, pair, [mantissa, builder.sitofp(narrow, args[0].type)])
+        # Only AVX-512 shifts or converts signed 64-bit lanes, so e is read off the low bits of 2⁵² + 1023 + e.
+        integers, reals = ir.VectorType(ir.IntType(64), lanes.width), args[0].type
+        bits = builder.add(builder.bitcast(args[0], integers), integers(one - root_half))
+        mantissa = builder.add(builder.and_(bits, integers(2**52 - 1)), integers(root_half))
+        exponent = builder.bitcast(builder.or_(builder.lshr(bits, integers(52)), integers(magic)), reals)
+        parts = builder.bitcast(mantissa, reals), builder.fsub(exponent, reals(2.0**52 + 1023))
+        return context.make_tuple(builder, pair, parts)
 
     return pair(lanes), build
 

@@ -5,6 +5,7 @@ import scipy
 
 from covarlab.msa.profile import henikoff_weights, profile
 from covarlab.networks import members, residual_network
+from covarlab.work import Workers
 
 STATES = "HEC"
 HEADS = {"secondary": 3, "neighbours": 5, "covered": 4, "torsion": 8, "partner": 7}  # classes of each prediction
@@ -27,8 +28,9 @@ def describe(codes: np.ndarray) -> np.ndarray:
 
 def predict(described: np.ndarray, member: int | None = None) -> np.ndarray:
     """The probability of each class of each of `HEADS`, side by side: columns × 27."""
-    logits = np.array([residual_network(described, own, DILATIONS) for own in members("local_structure", member)])
-    heads = np.split(logits, np.cumsum(list(HEADS.values()))[:-1], axis=2)
+    with Workers("local structure") as workers:
+        logits = [residual_network(described, own, DILATIONS, workers) for own in members("local_structure", member)]
+    heads = np.split(np.array(logits), np.cumsum(list(HEADS.values()))[:-1], axis=2)
     return np.hstack([scipy.special.softmax(head, 2).mean(0) for head in heads])
 
 

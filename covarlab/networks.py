@@ -1,4 +1,4 @@
-"""Running the small fitted networks in NumPy. `fitting/` trains them.
+"""Running the small fitted networks. `fitting/` trains them.
 
 Each is an ensemble of five members, and each member was fitted without one fifth of the SCOP folds. Users get the
 mean of all five. Benchmarks use the one that never saw a family's fold.
@@ -6,14 +6,15 @@ mean of all five. Benchmarks use the one that never saw a family's fold.
 
 from collections.abc import Mapping, Sequence
 from functools import cache
-from itertools import product
 
 import numpy as np
-import scipy
 
+from covarlab import lanes
 from covarlab.data import FOLDER
+from covarlab.work import Workers, kernel, spans
 
 Member = Mapping[str, np.ndarray]
+_WIDTH = 32  # the networks' channels come in multiples of this
 
 
 @cache
@@ -29,24 +30,59 @@ def members(name: str, only: int | None = None) -> list[Member]:
     return _stored(name) if only is None else [_stored(name)[only]]
 
 
-def convolve(values: np.ndarray, member: Member, layer: str, dilation: int = 1) -> np.ndarray:
-    """A layer's convolution, padded with zeros, of positions × channels or positions × positions × channels."""
-    weight, shape = member[f"{layer}.weight"], values.shape[:-1]
-    reach = [dilation * (width // 2) for width in weight.shape[2:]]
-    padded = np.pad(np.ascontiguousarray(values, np.float32), [(r, r) for r in reach] + [(0, 0)])
-    # Flattened, each tap is one product with a shifted run of rows. What wraps round lands in the padding.
-    flat, steps = padded.reshape(-1, padded.shape[-1]), np.array(padded.strides[:-1]) // padded.strides[-2] * dilation
-    out, used = np.tile(member[f"{layer}.bias"], (len(flat), 1)), len(flat) - steps @ (np.array(weight.shape[2:]) - 1)
-    for tap in product(*map(range, weight.shape[2:])):
-        scipy.linalg.blas.sgemm(
-            1, weight.T[tap[::-1]].T, flat[steps @ tap :][:used].T, 1, out[:used].T, overwrite_c=True
-        )
-    return out.reshape(*padded.shape[:-1], -1)[tuple(map(slice, shape))]
+def residual_network(values: np.ndarray, member: Member, dilations: Sequence[int], workers: Workers) -> np.ndarray:
+    """An input layer, a residual convolution for each dilation, and an output layer.
 
-
-def residual_network(values: np.ndarray, member: Member, dilations: Sequence[int]) -> np.ndarray:
-    """An input layer, a residual layer for each dilation, and an output layer."""
-    hidden = convolve(values, member, "first")
+    `values` is positions × channels, or positions × positions × channels.
+    """
+    hidden = workers.call(_dense, values, member, "first")
+    grid = hidden.reshape(-1, *hidden.shape[-2:])
     for k, dilation in enumerate(dilations):
-        hidden += convolve(np.maximum(hidden, 0), member, f"blocks.{k}", dilation)
-    return convolve(np.maximum(hidden, 0), member, "last")
+        grid = _residual(grid, member, f"blocks.{k}", dilation, workers)
+    return _dense(np.maximum(grid, 0, out=grid).reshape(hidden.shape), member, "last")
+
+
+def _dense(values: np.ndarray, member: Member, layer: str) -> np.ndarray:
+    out = values.astype(np.float32, copy=False) @ member[f"{layer}.weight"].reshape(-1, values.shape[-1]).T
+    return np.add(out, member[f"{layer}.bias"], out=out)
+
+
+def _residual(grid: np.ndarray, member: Member, layer: str, dilation: int, workers: Workers) -> np.ndarray:
+    weight, channels, out = member[f"{layer}.weight"], grid.shape[2], np.empty_like(grid)
+    taps = np.ascontiguousarray(weight.reshape(channels, channels, -1, 3).transpose(2, 3, 1, 0))
+    rows = spans(len(grid), 3 * grid[0].size)
+    workers.run(lambda span: _convolve(grid, taps, member[f"{layer}.bias"], dilation, out, *span), rows)
+    return out
+
+
+@kernel
+def _convolve(
+    grid: np.ndarray, taps: np.ndarray, bias: np.ndarray, dilation: int, out: np.ndarray, first: int, end: int
+) -> None:
+    """For some rows, out = grid + bias + the convolution of max(grid, 0), padded with zeros.
+
+    `taps` is down × across × channels in × channels out. Three cells' sums at a time fill the vector registers.
+    """
+    (height, width, channels), down = grid.shape, len(taps)
+    padded = np.zeros((down, (width + 2 * dilation + 2) * channels), np.float32)
+    sums, flat = np.empty((width + 2) * channels, np.float32), grid.reshape(height, -1)
+    for row in range(first, end):
+        for tap in range(down):
+            source, inside = row + (tap - down // 2) * dilation, padded[tap, dilation * channels :]
+            for k in range(width * channels):
+                inside[k] = max(flat[source, k], np.float32(0)) if 0 <= source < height else np.float32(0)
+        for at in range(0, width * channels, 3 * channels):
+            for part in range(0, channels, _WIDTH):
+                a = b = c = lanes.load(bias, part, _WIDTH)
+                for tap in range(3 * down):
+                    cells = padded[tap // 3, at + tap % 3 * dilation * channels :]
+                    for k in range(channels):
+                        weight = lanes.load(taps, (tap * channels + k) * channels + part, _WIDTH)
+                        a = a + weight * cells[np.uint64(k)]
+                        b = b + weight * cells[np.uint64(k + channels)]
+                        c = c + weight * cells[np.uint64(k + 2 * channels)]
+                for k, own in enumerate((a, b, c)):
+                    lanes.store(sums, at + k * channels + part, own)
+        for k in range(0, width * channels, _WIDTH):
+            at = row * width * channels + k
+            lanes.store(out, at, lanes.load(grid, at, _WIDTH) + lanes.load(sums, k, _WIDTH))

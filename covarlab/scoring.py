@@ -22,7 +22,7 @@ def estimate(methods: Sequence[Method], shape: Sequence[int], alphabet: Alphabet
     rows, columns = shape
     costs, weights = [method.cost(rows, columns, alphabet.gap + 1) for method in methods], weights_cost(rows, columns)
     return Cost(
-        sum(cost.seconds + weights.seconds for cost in costs),
+        sum(0.01 + cost.seconds + weights.seconds for cost in costs),
         max(cost.bytes for cost in costs) + 48 * len(set(methods)) * columns**2,
     )
 

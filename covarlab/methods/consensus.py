@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import scipy
+from threadpoolctl import threadpool_limits
 
 from covarlab import local_structure
 from covarlab.errors import InputError
@@ -17,31 +18,10 @@ from covarlab.work import Cost, Workers
 
 DILATIONS = (1, 2, 4, 8, 1, 2, 4, 1)
 
-# In the alphabet's order: hydropathy (Kyte and Doolittle 1982), charge, and volume in Å³ (Zamyatnin 1972).
+# In the alphabet's order: hydropathy × 10 (Kyte and Doolittle 1982), charge, and volume in Å³ (Zamyatnin 1972).
 _PROPERTIES = np.array(
     [
-        [
-            1.8,
-            2.5,
-            -3.5,
-            -3.5,
-            2.8,
-            -0.4,
-            -3.2,
-            4.5,
-            -3.9,
-            3.8,
-            1.9,
-            -3.5,
-            -1.6,
-            -3.5,
-            -4.5,
-            -0.8,
-            -0.7,
-            4.2,
-            -0.9,
-            -1.3,
-        ],
+        [18, 25, -35, -35, 28, -4, -32, 45, -39, 38, 19, -35, -16, -35, -45, -8, -7, 42, -9, -13],
         [0, 0, -1, -1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0],
         [89, 109, 111, 138, 190, 60, 153, 167, 169, 167, 163, 114, 113, 144, 173, 89, 116, 140, 228, 194],
     ]
@@ -58,7 +38,7 @@ class Consensus(Combined):
     member: int | None = None  # for cross-validation
 
     def cost(self, rows: int, columns: int, q: int) -> Cost:
-        return Cost(1.5e-5 * columns**2 + 1e-7 * rows * columns, 1000 * columns**2 + 60 * rows * columns)
+        return Cost(1e-5 * columns**2 + 1e-7 * rows * columns, 1000 * columns**2 + 60 * rows * columns)
 
     def check_inputs(self, inputs: Sequence[Method]) -> None:
         for name, method in zip(type(self)().inputs, inputs, strict=True):
@@ -69,14 +49,14 @@ class Consensus(Combined):
 
     def combine(self, sample: Sample, fits: Sequence[Fit]) -> Fit:
         logits, ensemble = np.full((sample.shape[1],) * 2, np.nan), members(self.name, self.member)
-        with Workers(self.name, len(ensemble) * len(sample.chains)) as workers:
+        with Workers(self.name) as workers, threadpool_limits(1, "blas"):
             for own in sample.chains:
                 block = np.ix_(own, own)
                 pairs, positions = describe(sample, own, [fit.raw[block] for fit in fits], self.member)
                 total = 0.0
                 for member in ensemble:
                     values = network_input(pairs, positions, positions, member["embed"])
-                    total += workers.call(residual_network, values, member, DILATIONS)[..., 0] / len(ensemble)
+                    total += residual_network(values, member, DILATIONS, workers)[..., 0] / len(ensemble)
                 logits[block] = (total + np.transpose(total)) / 2
         np.fill_diagonal(logits, np.nan)
         return Fit(logits, scipy.special.expit(logits), probability=scipy.special.expit(logits))

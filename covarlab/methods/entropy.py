@@ -1,8 +1,9 @@
 """Joint entropies of sets of columns: the kernel under 2D, 3D and 4D mutual information.
 
-A set is a *prefix* of columns and one more. The rows are grouped once by their symbols in the prefix, and
-each group is then split by 16 last columns at a time. A row that is alone in its group stays alone whatever
-is added, so it drops out with a known contribution.
+A set is a *prefix* of columns and one more. The rows are grouped once by their symbols in the prefix. A last column
+then changes the entropy only through the rows that lack its commonest symbol, so only those are visited. That is
+quickest when the most conserved columns come last. A row that is alone in its group stays alone, and needs no
+further logarithm.
 """
 
 import math
@@ -16,7 +17,7 @@ from covarlab import lanes
 from covarlab.work import Workers, kernel
 
 _WIDTH = 16
-_SMALL_GROUP = 20  # up to here, comparing every two rows is cheaper than a count table
+_SLOTS = np.uint32(32)  # a group's cells in the count table: one for each symbol, rounded up
 _TASK_SIZE = 30_000_000  # rows × sets
 
 
@@ -29,15 +30,17 @@ class Entropies:
         self._lambda = effective / len(codes)
         self._total = effective + self._lambda
         first = np.flatnonzero(np.r_[True, (codes[1:] != codes[:-1]).any(1)])  # repeated rows count as one
-        self._weights = np.add.reduceat(weights, first)
-        self._rows = np.pad(codes[first], ((0, 0), (0, _WIDTH)))
-        self._by_column = np.ascontiguousarray(codes[first].T)
+        self._tick = weights.sum() / 2**48  # in whole ticks, a cell that loses all its rows is exactly empty
+        self._ticks = np.round(np.add.reduceat(weights, first) / self._tick).astype(np.int64)
+        self._symbols = np.ascontiguousarray(codes[first].T)
+        rare = [np.flatnonzero(own != np.bincount(own).argmax()).astype(np.uint32) for own in self._symbols]
+        self._rare, self._starts = np.concatenate(rare), np.cumsum([0, *map(len, rare)])
 
     def extend(self, prefixes: np.ndarray, start: np.ndarray | None = None) -> np.ndarray:
         """H of each prefix with each column from `start` on (by default, past its last): prefixes × columns."""
         start = prefixes[:, -1] + 1 if start is None else start
         pseudocount = self._lambda / (self.q * (prefixes.shape[1] + 1) * self._total)
-        data = self._rows, self._by_column, self._weights, self.q
+        data = self._symbols, self._rare, self._starts, self._ticks, self._tick, self.q
         return _extend(*data, prefixes, start, pseudocount, self._total)
 
     def singles(self) -> np.ndarray:
@@ -47,7 +50,7 @@ class Entropies:
     def pair_sums(self, size: int, label: str) -> np.ndarray:
         """For each pair of columns, the summed H of every set of `size` columns that holds it."""
         count = math.comb(self.columns - 1, size - 1)
-        per_task = max(1, min(_TASK_SIZE // len(self._weights), 150_000) * size // self.columns)
+        per_task = max(1, min(_TASK_SIZE // len(self._ticks), 150_000) * size // self.columns)
         tasks = _batches(combinations(range(self.columns - 1), size - 1), per_task, size - 1)
         sums = np.zeros((self.columns, self.columns))
         with Workers(label, math.ceil(count / per_task)) as workers:
@@ -76,119 +79,109 @@ def _add_to_pairs(prefixes: np.ndarray, entropies: np.ndarray, sums: np.ndarray)
 
 @kernel
 def _extend(
-    rows: np.ndarray,
-    by_column: np.ndarray,
-    weights: np.ndarray,
+    symbols: np.ndarray,
+    rare: np.ndarray,
+    starts: np.ndarray,
+    ticks: np.ndarray,
+    tick: float,
     q: int,
     prefixes: np.ndarray,
     start: np.ndarray,
     pseudocount: float,
     total: float,
 ) -> np.ndarray:
-    columns, n = by_column.shape
-    depth = prefixes.shape[1]
-    # Level d holds the rows that share their cell after d columns, sorted by cell, and what the others add.
-    members, cells = np.zeros((depth + 2, n + 1), np.uint32), np.zeros((depth + 2, n + 1), np.uint32)
-    sizes, settled = np.full(depth + 1, n), np.zeros(depth + 1)
-    alone = np.empty(n)
-    for row in range(n):
-        members[0, row] = row
-        alone[row] = (weights[row] + pseudocount) * math.log2(weights[row] + pseudocount)
-
+    """Indices are unsigned, which spares Numba's check for negative ones."""
+    columns, rows = symbols.shape
+    most = min(rows, q ** prefixes.shape[1]) + 1  # groups, numbered from 1
+    table = np.zeros(max(most * _SLOTS, q ** prefixes.shape[1] + _SLOTS), np.int64)
+    slot, listed = np.empty(rows, np.uint32), np.empty(rows, np.uint32)
+    weight, taken = np.zeros(most, np.int64), np.zeros(most, np.int64)
+    terms, values = np.zeros(most + _WIDTH), np.zeros(rows + most + _WIDTH)
     entropies = np.zeros((len(prefixes), columns))
-    sums, table = np.zeros(columns + _WIDTH), np.zeros(q * _WIDTH)
     for p in range(len(prefixes)):
-        changed = p == 0
-        for d in range(depth):
-            changed = changed or prefixes[p, d] != prefixes[p - 1, d]
-            if changed:
-                sizes[d + 1], lost = _refine(by_column[prefixes[p, d]], q, members, cells, d, sizes[d], alone)
-                settled[d + 1] = settled[d] + lost
-        sums[:] = settled[depth]
-        _split_groups(
-            rows, weights, alone, members[depth], cells[depth], sizes[depth], start[p], pseudocount, table, sums
-        )
+        groups = _group(symbols, ticks, q, prefixes[p], table, listed, slot, weight)
+        for group in range(groups + 1):
+            terms[group] = weight[group]
+        whole = _v_log_v(terms, groups + 1, tick, pseudocount)
         for last in range(start[p], columns):
-            entropies[p, last] = math.log2(total) - sums[last] / total
+            # Rows that are alone share group 0. Its cells are never listed, and so never cleared.
+            first, size = np.uint64(starts[last]), np.uint64(starts[last + 1] - starts[last])
+            for k in range(size):
+                row = rare[first + k]
+                cell, added = slot[row] + symbols[last, row], ticks[row]
+                before = table[cell]
+                table[cell], listed[k] = before + added, cell * (before == 0)
+            cells = _compact(listed, size)
+            for k in range(cells):
+                cell = listed[k]
+                held, own = table[cell], cell // _SLOTS
+                before = taken[own]
+                table[cell], values[k], taken[own], listed[k] = 0, held, before + held, own * (before == 0)
+            split, summed = _compact(listed, cells), whole
+            for k in range(split):  # what a group has left is its cell of the commonest symbol
+                own = listed[k]
+                values[cells + k], taken[own] = weight[own] - taken[own], 0
+                summed -= terms[own]
+            summed += _v_log_v(values, np.int64(cells + split), tick, pseudocount)
+            entropies[p, last] = math.log2(total) - summed / total
     return entropies
 
 
 @kernel
-def _refine(
-    column: np.ndarray, q: int, members: np.ndarray, cells: np.ndarray, level: int, size: int, alone: np.ndarray
-) -> tuple[int, float]:
-    """Fill the next level by a stable counting sort on `column`. The last level is scratch space."""
-    place = np.zeros(q + 1, np.uint32)
-    for k in range(size):
-        place[column[members[level, k]] + np.uint8(1)] += 1
-    for symbol in range(q):
-        place[symbol + 1] += place[symbol]
-    for k in range(size):
-        row = members[level, k]
-        to = place[column[row]]
-        place[column[row]] += 1
-        members[-1, to], cells[-1, to] = row, cells[level, k] * q + column[row]
-    cells[-1, size] = previous = np.uint32(0xFFFFFFFF)
-    kept, lost = 0, 0.0
-    for k in range(size):  # without branches, which would be unpredictable
-        row, cell = members[-1, k], cells[-1, k]
-        shared = (cell == previous) | (cell == cells[-1, k + 1])
-        members[level + 1, kept], cells[level + 1, kept] = row, cell
-        kept += shared
-        lost += alone[row] * (not shared)
-        previous = cell
-    return kept, lost
-
-
-@kernel
-def _split_groups(
-    rows: np.ndarray,
-    weights: np.ndarray,
-    alone: np.ndarray,
-    members: np.ndarray,
-    cells: np.ndarray,
-    size: int,
-    start: int,
-    pseudocount: float,
+def _group(
+    symbols: np.ndarray,
+    ticks: np.ndarray,
+    q: int,
+    prefix: np.ndarray,
     table: np.ndarray,
-    sums: np.ndarray,
-) -> None:
-    """For each column from `start`, add Σ v log2 v over the cells into which it splits the groups."""
-    stride = rows.shape[1]
-    zero = lanes.repeat(0.0, _WIDTH)
-    first = 0
-    while first < size:
-        end = first + 1
-        while end < size and cells[end] == cells[first]:
-            end += 1
-        for column in range(start, stride - _WIDTH, _WIDTH):
-            gained = lanes.load(sums, column, _WIDTH)
-            if end - first <= _SMALL_GROUP:
-                for a in range(first, end):  # each cell is counted at its first row
-                    own = lanes.load(rows, members[a] * stride + column, _WIDTH)
-                    v = zero + weights[members[a]]
-                    for b in range(a + 1, end):
-                        same = lanes.load(rows, members[b] * stride + column, _WIDTH) == own
-                        v = lanes.where(same, v + weights[members[b]], v)
-                    for b in range(first, a):
-                        v = lanes.where(lanes.load(rows, members[b] * stride + column, _WIDTH) == own, zero, v)
-                    if a + 1 < end:
-                        gained = gained + _v_log_v(v, pseudocount)
-                    else:  # the last row starts a cell only by being alone in it, which needs no logarithm
-                        gained = lanes.where(v == 0.0, gained, gained + alone[members[a]])
-            else:
-                for a in range(first, end):
-                    row, weight = members[a], weights[members[a]]
-                    for lane in range(_WIDTH):
-                        table[np.uint64(rows[row, np.uint64(column + lane)] * _WIDTH + lane)] += weight
-                for offset in range(0, len(table), _WIDTH):
-                    gained = gained + _v_log_v(lanes.load(table, offset, _WIDTH), pseudocount)
-                    lanes.store(table, offset, zero)
-            lanes.store(sums, column, gained)
-        first = end
+    listed: np.ndarray,
+    slot: np.ndarray,
+    weight: np.ndarray,
+) -> int:
+    """Fill in each group's `weight`, and each row's `slot`: where its group's cells start. Returns how many there are."""
+    rows = len(slot)
+    slot[:] = 0
+    for column in prefix:
+        for row in range(rows):
+            slot[row] = slot[row] * np.uint32(q) + symbols[column, row]
+    for row in range(rows):
+        slot[row] = cell = slot[row] + _SLOTS
+        before = table[cell]
+        table[cell], listed[row] = before + ticks[row], cell * (before == 0)
+    groups = np.int64(_compact(listed, np.uint64(rows)))
+    for k in range(groups):
+        weight[k + 1], table[listed[k]] = table[listed[k]], k + 1
+    for row in range(rows):
+        group = np.uint32(table[slot[row]])
+        slot[row] = _SLOTS * group * (weight[group] != ticks[row])
+    for k in range(groups):
+        table[listed[k]] = 0
+    table[:_SLOTS] = 1
+    return groups
 
 
 @kernel
-def _v_log_v(weight: Any, pseudocount: float) -> Any:
-    v = weight + pseudocount
-    return lanes.where(weight == 0.0, lanes.repeat(0.0, _WIDTH), v * lanes.log2(v))
+def _compact(listed: np.ndarray, size: Any) -> Any:
+    """Move the numbers that are not 0 to the front, and count them.
+
+    A branch for this would be unpredictable, and in the loop that adds to the table it would stall each load.
+    """
+    kept = np.uint64(0)
+    for k in range(size):
+        listed[kept] = number = listed[k]
+        kept += np.uint64(number != 0)
+    return kept
+
+
+@kernel
+def _v_log_v(values: np.ndarray, size: int, tick: float, pseudocount: float) -> float:
+    """Turn the first `size` cells' weights into their v log2 v, which is 0 for an empty one. Returns the sum."""
+    summed = zero = lanes.repeat(0.0, _WIDTH)
+    lanes.store(values, size, zero)
+    for k in range(0, size, _WIDTH):
+        weight = lanes.load(values, k, _WIDTH)
+        v = weight * tick + pseudocount
+        term = lanes.where(weight == 0.0, zero, v * lanes.log2(v))
+        lanes.store(values, k, term)
+        summed = summed + term
+    return lanes.total(summed)

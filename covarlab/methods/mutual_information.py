@@ -25,7 +25,8 @@ class _Information(Corrected):
 
     def fit(self, sample: Sample) -> Fit:
         weights = sample.weights(self.identity)
-        raw = self._information(Entropies(sample.codes, weights, sample.q))
+        order = np.argsort(sample.counts().max(1), kind="stable")  # the most conserved last, for speed
+        raw = self._information(Entropies(sample.codes[:, order], weights, sample.q))[np.ix_(*[np.argsort(order)] * 2)]
         return self.corrected(raw, sample, effective_rows=weights.sum())
 
     @abstractmethod

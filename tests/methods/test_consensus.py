@@ -9,6 +9,7 @@ from benchmarks.families import family, files, index
 from covarlab import networks
 from covarlab.methods import esm
 from covarlab.widgets import Explorer
+from covarlab.work import Workers
 from tests.helpers import INPUTS, ROWS, fasta, pair_set, random_rows
 from tests.methods.test_awkward import CASES
 
@@ -115,14 +116,27 @@ def test_esm2_and_its_consensus(need):
     np.testing.assert_allclose(part.raw[0], result.raw[0].sel(i=part.i, j=part.j), atol=1e-5)
 
 
-@pytest.mark.parametrize(("shape", "dilation"), [((9,), 2), ((7, 5), 1), ((7, 5), 4)])
-def test_the_convolution_against_scipy(shape, dilation):
-    rng = np.random.default_rng(0)
-    values, weight = rng.normal(size=(*shape, 3)), rng.normal(size=(2, 3, *[3] * len(shape))).astype(np.float32)
-    spread = np.zeros((2, 3, *[2 * dilation + 1] * len(shape)))
-    spread[(..., *[slice(None, None, dilation)] * len(shape))] = weight
-    expected = [
-        sum(scipy.ndimage.correlate(values[..., c], own[c], mode="constant") for c in range(3)) + 1 for own in spread
-    ]
-    found = networks.convolve(values, {"x.weight": weight, "x.bias": np.ones(2, np.float32)}, "x", dilation)
-    np.testing.assert_allclose(found, np.stack(expected, -1), atol=1e-5)
+@pytest.mark.parametrize(("shape", "dilation", "width"), [((9,), 2, 64), ((7, 5), 1, 32), ((7, 4), 8, 32)])
+def test_the_network_against_scipy(shape, dilation, width):
+    rng, ones = np.random.default_rng(0), [1] * len(shape)
+    sizes = {"first": (width, 3, *ones), "blocks.0": (width, width, *[3] * len(shape)), "last": (2, width, *ones)}
+    member = {f"{name}.weight": rng.normal(size=size).astype(np.float32) / 4 for name, size in sizes.items()}
+    member |= {f"{name}.bias": rng.normal(size=size[0]).astype(np.float32) for name, size in sizes.items()}
+
+    def layer(channels, name):
+        weight = member[f"{name}.weight"]
+        spread = np.zeros((*weight.shape[:2], *[(taps - 1) * dilation + 1 for taps in weight.shape[2:]]))
+        spread[(..., *[slice(None, None, dilation)] * len(shape))] = weight
+        return np.array(
+            [
+                bias + sum(scipy.signal.correlate(*both, "same") for both in zip(channels, own, strict=True))
+                for own, bias in zip(spread, member[f"{name}.bias"], strict=True)
+            ]
+        )
+
+    values = rng.normal(size=(3, *shape))
+    hidden = layer(values, "first")
+    expected = layer((hidden + layer(hidden.clip(0), "blocks.0")).clip(0), "last")
+    with Workers("test") as workers:
+        found = networks.residual_network(np.moveaxis(values, 0, -1), member, [dilation], workers)
+    np.testing.assert_allclose(found, np.moveaxis(expected, 0, -1), atol=1e-4)
