@@ -9,11 +9,6 @@ from bokeh.models import LayoutDOM
 from bokeh.resources import Resources
 from jupyter_bokeh.widgets import BokehModel
 
-# A canvas reads the theme's colours only when it is painted.
-_FOLLOW_THEME = """;new MutationObserver(() => setTimeout(() => {
-    for (const view of Bokeh.index.all_views()) view.request_repaint?.()
-}, 300)).observe(document.body, {attributeFilter: ["data-jp-theme-name"]});"""
-
 
 class Figure(ipywidgets.Box):
     """Shows one Bokeh figure or table. Attach its callbacks first."""
@@ -60,12 +55,10 @@ def _loader() -> ipywidgets.Output:
     Put in a cell's output instead, they would swell the saved notebook, and be lost when that cell is run again.
     """
     library = "\n".join(Resources(mode="inline", components=["bokeh", "bokeh-widgets", "bokeh-tables"]).js_raw)
-    script = (
-        f"if (!window.Bokeh?.Tables) {{ (function (define, exports) {{\n{library}\n{_FOLLOW_THEME}}}).call(window) }}"
-    )
-    style = f"<style>{Path(__file__).with_name('panels.css').read_text(encoding='utf-8')}</style>"
+    mends, rules = (Path(__file__).with_name(name).read_text(encoding="utf-8") for name in ("bridge.js", "panels.css"))
+    script = f"if (!window.Bokeh?.Tables) {{ (function (define, exports) {{\n{library}\n}}).call(window) }}\n{mends}"
     outputs = [
         {"output_type": "display_data", "data": {kind: text}, "metadata": {}}
-        for kind, text in (("application/javascript", script), ("text/html", style))
+        for kind, text in (("application/javascript", script), ("text/html", f"<style>{rules}</style>"))
     ]
     return ipywidgets.Output(outputs=outputs, layout={"display": "none"})

@@ -12,7 +12,10 @@ import time
 from contextlib import contextmanager
 
 import nbformat
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
+
+PATIENCE = 90_000  # ms; WebGL in software is slow on a busy machine
+expect.set_options(timeout=PATIENCE)
 
 NO_NEWS = {"@jupyterlab/apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False}}
 EVERY_CELL = {"@jupyterlab/notebook-extension/tracker": {"windowingMode": "none"}}
@@ -69,7 +72,7 @@ def chromium():
 def offline_page(browser):
     """A laptop's page. `blocked` lists what it tried to fetch from outside, and `problems` its errors."""
     page = browser.new_context(viewport={"width": 1366, "height": 768}).new_page()
-    page.set_default_timeout(40_000)
+    page.set_default_timeout(PATIENCE)
     page.blocked, page.problems = [], []
 
     def refuse(route):
@@ -126,6 +129,14 @@ class Notebook:
         return self.page.wait_for_function(
             f"() => {{ {HELPERS}; try {{ return {expression} }} catch {{}} }}"
         ).json_value()
+
+    def settle(self):
+        """Wait until the 3D view has drawn all that it was asked to. Only then does NGL update its camera."""
+        self.until("!scene().stage.viewer.renderPending")
+
+    def move_camera(self, statement):
+        self.page.evaluate(f"() => {{ {HELPERS}; {statement} }}")
+        self.settle()
 
     def click_at(self, plot, x, y):
         """Click a Bokeh figure at data coordinates."""

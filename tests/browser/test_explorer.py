@@ -29,7 +29,7 @@ def drawn(lab, n):
 def test_the_structure_is_in_the_picture(lab):
     drawn(lab, 20)
     assert lab.until("scene().structure.reprList[0].repr.bufferList.length") > 0  # the cartoon
-    lab.page.wait_for_timeout(500)
+    lab.settle()
     pixels = imread(io.BytesIO(lab.page.locator(".covarlab-viewer canvas").screenshot()))[..., :3]
     assert 0.05 < (pixels.min(2) < 0.9).mean() < 0.6
 
@@ -42,12 +42,13 @@ def test_a_threshold_set_from_python_is_not_rounded(lab):
 
 def test_the_slider_redraws_everything_and_leaves_the_camera(lab, trypsin):
     drawn(lab, 20)
-    lab.until("scene().stage.viewerControls.spin([0, 1, 0], 0.3) ?? true")
+    lab.move_camera("scene().stage.viewerControls.spin([0, 1, 0], 0.3)")
     camera = lab.until(CAMERA)
     lab.page.locator(".covarlab-threshold .noUi-handle").press("ArrowRight")
     drawn(lab, 21)
     share = cl.precision(cl.top_pairs(trypsin, "mi3d", 21, min_separation=6))
     expect(lab.page.locator(".covarlab-status")).to_contain_text(f"21 pairs, precision {share:.0%}")
+    lab.settle()
     assert lab.until(CAMERA) == camera
 
 
@@ -64,14 +65,21 @@ def test_a_pick_in_the_map_or_the_table_shows_everywhere(lab):
     lab.until("String(model('rings').data.x) === '17,23' && String(scene().drawn.picked) === '17,23'")
 
 
+def test_what_python_marks_does_not_come_back_as_a_click(lab):
+    lab.python("explorer.view.update(n=1, pair=None, residue=116)")
+    lab.until("model('PairTable').get_length() === 1 && String(model('PairTable').selected.indices) === '0'")
+    assert lab.python("print(explorer.view.residue, explorer.view.pair); explorer.view.n = 21") == "116 None"
+
+
 def test_a_pick_in_3d_shows_everywhere(lab):
     lab.python("explorer.view.update(residue='S195', pair=None)")
     lab.until("String(scene().drawn.picked) === '177'")
     # Look at the serine from so close that nothing else is in front of it, and click it.
-    lab.until("scene().structure.autoView('195^:E.OG', 0) ?? true")
-    lab.until("scene().stage.setParameters({clipDist: 0, clipNear: 47}) && true")
+    lab.move_camera("scene().structure.autoView('195^:E.OG', 0)")
+    lab.move_camera("scene().stage.setParameters({clipDist: 0, clipNear: 47})")
     lab.python("explorer.view.update(residue=None, pair=(177, 1))")
     lab.until("model('guides').get_length() === 0 && String(scene().drawn.picked) === '1,177'")
+    lab.settle()
     lab.page.locator(".covarlab-viewer canvas").click(delay=30)
     lab.until("model('guides').data.x0.includes(177) && model('PairTable').selected.indices.length > 0")
 
