@@ -33,8 +33,8 @@ def read_text(source: Source, max_bytes: int) -> tuple[str, str]:
             raise InputError(f"Expected a path or an open file, not a {type(source).__name__}.")
         if stream.peek(2)[:2] == b"\x1f\x8b":
             stream = gzip.open(stream)  # noqa: SIM115 (the file under it is closed)
-        text = _drain(stream, name, max_bytes, text_only=True).decode("utf-8-sig", errors="replace")
-    text = text.rstrip("\0")  # MMseqs2 ends its files with one
+        text = _drain(stream, name, max_bytes, text_only=True).decode(errors="replace")
+    text = text.replace("\N{BYTE ORDER MARK}", "").rstrip("\0")  # joined files hold several; MMseqs2 ends with a NUL
     if not text or text.isspace():
         raise InputError(f"{name} is empty. Save or download it again.")
     if re.match(r"\s*<(!doctype|html|\?xml|head|body)", text, re.IGNORECASE):
@@ -48,7 +48,7 @@ def _drain(stream: IO[Any], name: str, max_bytes: int, text_only: bool = False) 
     try:
         while chunk := stream.read(_CHUNK):
             if text_only and not data and chunk[:1024].count(b"\0") > 2:
-                raise InputError(f"{name} is a binary or UTF-16 file. Save it as plain text (UTF-8).")
+                raise InputError(f"{name} is a binary or UTF-16 file. Unpack it, or save it as plain text (UTF-8).")
             if text_only and len(chunk) == _CHUNK and b"\n" not in chunk and b"\r" not in chunk:
                 raise TooLargeError(f"{name} has a line past the limit of {_CHUNK // 10**6} MB. Check the file.")
             data += chunk.encode() if isinstance(chunk, str) else chunk

@@ -87,6 +87,13 @@ def with_settings(result: xr.Dataset, **changes: Any) -> xr.Dataset:
 
 
 def methods_of(result: xr.Dataset) -> list[str]:
+    """The methods' names. Every analysis asks for them, so this is where a result that was cut wrongly is refused."""
+    if not isinstance(result, xr.Dataset) or not {"algorithm", *PAIR} <= set(result.dims):
+        raise InputError(
+            "This needs what analyze() or load() returned. To keep one method, give a list: sel(algorithm=['mi3d'])."
+        )
+    if not (result.indexes["i"].equals(result.indexes["j"]) and result.indexes["i"].is_monotonic_increasing):
+        raise InputError("This result's i and j differ, or are out of order. Cut both alike: sel(i=part, j=part).")
     return [str(name) for name in result.algorithm.values]
 
 

@@ -5,6 +5,7 @@ results come back in order, so sums are the same to the last bit however many th
 """
 
 import math
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -32,19 +33,29 @@ class Workers:
     """A pool of `numba.get_num_threads()` threads, and a bar that appears after a second."""
 
     def __init__(self, label: str, total: int | None = None) -> None:
-        from tqdm.auto import tqdm  # in a notebook this loads ipywidgets, which `import covarlab` must not
-
+        self._label, self._total, self._done, self._start = label, total, 0, time.monotonic()
         self._threads = numba.get_num_threads()
         self._pool = ThreadPoolExecutor(self._threads)
-        shape = "{desc}: {percentage:3.0f}%|{bar}| {remaining} left" if total else "{desc}: {elapsed}"
-        self.bar = tqdm(desc=label, total=total, delay=1, leave=False, miniters=0, bar_format=shape)
+        self._bar: Any = None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)
-        self.bar.close()
+        if self._bar is not None:
+            self._bar.close()
+
+    def advance(self, tasks: int = 1) -> None:
+        """Count finished tasks. The bar is made only when it is due: in a notebook, even a hidden one is ten widgets."""
+        self._done += tasks if self._total else 0
+        if self._bar is None and time.monotonic() - self._start > 1:
+            from tqdm.auto import tqdm  # in a notebook this loads ipywidgets, which `import covarlab` must not
+
+            shape = "{desc}: {percentage:3.0f}%|{bar}| {remaining} left" if self._total else "{desc}: {elapsed}"
+            self._bar = tqdm(None, self._label, self._total, False, miniters=0, bar_format=shape, initial=self._done)
+        if self._bar is not None:
+            self._bar.update(self._done - self._bar.n)
 
     def map(self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
         """Results in the order of the tasks. Only a few are held at a time."""
@@ -66,8 +77,8 @@ class Workers:
 
     def _finish(self, future: Future[R]) -> R:
         while not wait([future], timeout=0.2).done:
-            self.bar.update(0)
-        self.bar.update(1 if self.bar.total else 0)
+            self.advance(0)
+        self.advance()
         return future.result()
 
 

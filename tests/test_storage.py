@@ -58,3 +58,13 @@ def test_run_never_overwrites_its_input(tmp_path):
     path.write_text((INPUTS / "clean.fasta").read_text())
     assert main(["run", str(path), "-o", str(path)]) == 1
     assert path.read_text().startswith(">seq00")
+
+
+def test_saving_never_replaces_a_file_of_another_kind(clean, tmp_path):
+    (alignment := tmp_path / "family.fasta").write_text(">a\nACD\n")
+    with pytest.raises(ValueError, match="is not a saved result"):
+        cl.save(clean, alignment)
+    assert alignment.read_text() == ">a\nACD\n"
+    for result in (clean, clean.sel(algorithm=["mi"])):
+        cl.save(result, tmp_path / "result.h5")
+    assert cl.load(tmp_path / "result.h5").algorithm.values.tolist() == ["mi"]

@@ -13,7 +13,7 @@ from covarlab.result import methods_of, settings
 BLUE, ORANGE, GREY, PICKED = "#0072B2", "#E69F00", "#999999", "#CC79A7"
 UNSURE = "#F0E442"  # residues of low pLDDT
 MARKERS = ("circle", "square", "triangle", "diamond", "inverted_triangle", "hex", "plus", "star")
-_SPARE_COLOURS = ("#44AA99", "#AA4499", "#999933", "#6699CC", "#CC6677")
+_SPARE_COLOURS = ("#66AA55", "#EE8866", "#6699CC", "#DD88CC", "#88CCBB")  # no method has these
 
 TEXT = "var(--jp-ui-font-color1, #333)"
 _THEMED = f"""* {{

@@ -198,10 +198,13 @@ class View(traitlets.HasTraits):
     def gives_probability(self, method: str) -> bool:
         return bool(self.result.probability.sel(algorithm=method).notnull().any())
 
+    def predicts_contacts(self, method: str) -> bool:
+        kind = METHODS.get(settings(self.result)["methods"].get(method, {}).get("method"))
+        return bool(kind and kind.predicts_contacts)
+
     def title(self, method: str) -> str:
         """A method's name, with a warning if it measures more than covariation."""
-        kind = METHODS.get(settings(self.result)["methods"].get(method, {}).get("method"))
-        return f"{method} (contact prediction)" if kind and kind.predicts_contacts else method
+        return f"{method} (contact prediction)" if self.predicts_contacts(method) else method
 
     @property
     def chance(self) -> float:

@@ -5,7 +5,7 @@ import pandas as pd
 import xarray as xr
 
 from covarlab.analysis.curves import by_method
-from covarlab.analysis.ranking import CUTOFF, distances, nearest, ranked, separations
+from covarlab.analysis.ranking import CUTOFF, distances, how_many, nearest, ranked, separations
 from covarlab.result import need_structure
 
 RANGES = {"short": (6, 11), "medium": (12, 23), "long": (24, np.inf)}
@@ -42,7 +42,7 @@ def contacts_found(
     """
     need_structure(result)
     touching = (distances(result, measure) < cutoff) & (separations(result) >= max(min_separation, 1))
-    total, pairs = int(touching.sum()) // 2, np.arange(1, (n or result.sizes["i"]) + 1)
+    total, pairs = int(touching.sum()) // 2, np.arange(1, how_many(result, n) + 1)
 
     def found(method: str) -> np.ndarray:
         hits = np.cumsum(np.r_[0, touching[tuple(ranked(result, method, min_separation)[:, : len(pairs)])]])

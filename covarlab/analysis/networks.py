@@ -10,7 +10,7 @@ import xarray as xr
 from covarlab.analysis.columns import covariation
 from covarlab.analysis.curves import by_method
 from covarlab.analysis.numbering import residue_names
-from covarlab.analysis.ranking import distances, ranked, top_pairs
+from covarlab.analysis.ranking import distances, how_many, ranked, top_pairs
 from covarlab.errors import check_choice
 from covarlab.result import index_of, need_structure
 from covarlab.work import Workers
@@ -94,10 +94,9 @@ def transitivity_by_separation(
     result: xr.Dataset, n: int | None = None, *, separations: Sequence[int] = range(2, 22), formula: str = "paper"
 ) -> xr.DataArray:
     """The transitivity of the top `n` pairs (by default L), against the least separation."""
-    size = result.sizes["i"]
 
     def curve(method: str) -> list[float]:
-        return [_transitivities(result, method, [n or size], least, formula)[0] for least in separations]
+        return [_transitivities(result, method, [how_many(result, n)], least, formula)[0] for least in separations]
 
     return by_method(result, "transitivity", curve, separation=list(separations))
 

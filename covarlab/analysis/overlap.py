@@ -7,13 +7,13 @@ import pandas as pd
 import xarray as xr
 
 from covarlab.analysis.curves import by_method
-from covarlab.analysis.ranking import CUTOFF, nearest, ranked
+from covarlab.analysis.ranking import CUTOFF, how_many, nearest, ranked
 from covarlab.result import methods_of
 
 
 def agreement(result: xr.Dataset, n: int | None = None, *, min_separation: int = 1) -> pd.DataFrame:
     """For each pair (i, j) in some method's top `n` (by default L), whether it is in each method's."""
-    n = result.sizes["i"] if n is None else n
+    n = how_many(result, n)
     return membership(result, {method: ranked(result, method, min_separation)[:, :n] for method in methods_of(result)})
 
 

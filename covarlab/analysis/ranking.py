@@ -15,6 +15,13 @@ def default_measure(result: xr.Dataset) -> str:
     return "cb" if settings(result)["alphabet"] == "protein" else "closest"
 
 
+def how_many(result: xr.Dataset, n: float | None) -> int:
+    """A number of top pairs: L by default, and rounded down, so that L / 5 will do."""
+    if n is not None and not n >= 0:
+        raise InputError(f"n={n} must be zero or more.")
+    return result.sizes["i"] if n is None else int(min(n, result.sizes["i"] ** 2))
+
+
 def separations(result: xr.Dataset) -> np.ndarray:
     """|i − j| within a chain, and infinite between chains: positions × positions."""
     positions, chains = result.i.values, result.chain_i.values
@@ -37,7 +44,8 @@ def nearest(result: xr.Dataset, measure: str | None = None) -> np.ndarray:
 
 def ranked(result: xr.Dataset, method: str | None = None, min_separation: float = 1) -> np.ndarray:
     """The array offsets (a, b), a < b, of the pairs at or above a separation, best first: 2 × pairs."""
-    scores = result.score.sel(algorithm=check_method(result, method)).values
+    method = check_method(result, method)
+    scores = result.score.sel(algorithm=method).values
     pairs = np.array(np.nonzero(np.triu((separations(result) >= min_separation) & ~np.isnan(scores), 1)))
     return pairs[:, np.argsort(-scores[tuple(pairs)], kind="stable")]
 
@@ -45,7 +53,7 @@ def ranked(result: xr.Dataset, method: str | None = None, min_separation: float 
 def top_pairs(
     result: xr.Dataset,
     method: str | None = None,
-    n: int | None = None,
+    n: float | None = None,
     *,
     min_separation: float = 1,
     measure: str | None = None,
@@ -58,9 +66,7 @@ def top_pairs(
     that touches only `between_copies` of an oligomer is a contact too. Pairs between the chains of a paired alignment
     pass any `min_separation`, so `math.inf` keeps only those.
     """
-    if n is not None and n < 0:
-        raise InputError(f"n={n} must be zero or more.")
-    pairs = ranked(result, method, min_separation)[:, : result.sizes["i"] if n is None else n]
+    pairs = ranked(result, method, min_separation)[:, : how_many(result, n)]
     return pair_table(result, check_method(result, method), pairs, measure, cutoff)
 
 
@@ -86,14 +92,19 @@ def pair_table(result: xr.Dataset, method: str, pairs: np.ndarray, measure: str 
     """One row for each pair of array offsets."""
     a, b = pairs
     table = {"i": result.i.values[a], "j": result.j.values[b], "score": result.score.sel(algorithm=method).values[a, b]}
-    table["distance"] = distance = distances(result, measure)[a, b]
-    table["distance_between"] = between = distances(result, measure, "distance_between")[a, b]
-    table["contact"] = pd.arrays.BooleanArray(np.fmin(distance, between) < cutoff, np.isnan(distance))
-    table["between_copies"] = (between < cutoff) & (distance >= cutoff)
-    table["probability"] = result.probability.sel(algorithm=method).values[a, b]
-    same_chain = result.chain_i.values[a] == result.chain_j.values[b]
-    table["separation"] = pd.arrays.IntegerArray(np.abs(table["j"] - table["i"]), ~same_chain)
-    for name in ("residue", "pdb_residue", "chain", "number"):
-        labels = result[f"{name}_i"].values
-        table |= {f"{name}_i": labels[a], f"{name}_j": labels[b]}
+    distance, between = (distances(result, measure, name)[a, b] for name in ("distance", "distance_between"))
+
+    def labels(*names: str) -> dict[str, np.ndarray]:
+        return {f"{name}_{end}": result[f"{name}_i"].values[at] for name in names for end, at in (("i", a), ("j", b))}
+
+    table |= {
+        "distance": distance,
+        "contact": pd.arrays.BooleanArray(np.fmin(distance, between) < cutoff, np.isnan(distance)),
+        **labels("residue", "pdb_residue"),
+        "probability": result.probability.sel(algorithm=method).values[a, b],
+        "separation": pd.arrays.IntegerArray(np.abs(table["j"] - table["i"]), np.not_equal(*labels("chain").values())),
+        "distance_between": between,
+        "between_copies": (between < cutoff) & (distance >= cutoff),
+        **labels("chain", "number"),
+    }
     return pd.DataFrame(table, index=pd.RangeIndex(1, len(a) + 1, name="rank"))

@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 import xarray as xr
 
-from covarlab.analysis.ranking import separations
+from covarlab.analysis.ranking import how_many, separations
 from covarlab.errors import InputError
 from covarlab.methods import METHODS, resolve
 from covarlab.methods.base import Combined, Corrected, Method
@@ -59,7 +59,7 @@ def stability(
     eligible = np.triu(separations(result) >= min_separation, 1)
     held = np.zeros(eligible.shape)
     for scores in _rescored(result, _rebuilt(result, method), Sample.resampled, resamples, seed):
-        best = np.argsort(-scores[eligible], kind="stable")[: n or len(held)]
+        best = np.argsort(-scores[eligible], kind="stable")[: how_many(result, n)]
         held[tuple(np.array(np.nonzero(eligible))[:, best])] += 1
     shares = np.where(eligible | eligible.T, (held + held.T) / resamples, np.nan)
     return result.score.sel(algorithm=method).copy(data=shares).rename("stability")
@@ -92,4 +92,4 @@ def _rescored(
     with Workers(f"{label}, {times} times", times) as workers:
         for _ in range(times):
             yield score(vary(sample, rng), methods, settings(result)["preset"])[label].score
-            workers.bar.update()
+            workers.advance()

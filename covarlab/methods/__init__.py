@@ -40,7 +40,9 @@ def resolve(methods: MethodChoice, preset: str) -> list[Method]:
     """Method objects with every setting filled in, from names or objects; then the methods that they need."""
     check_choice("preset", preset, PRESETS)
     chosen: dict[str, Method] = {}
-    for method in [methods] if isinstance(methods, str | Method) else methods:
+    for method in [methods] if isinstance(methods, str | Method | type) else methods:
+        if isinstance(method, type):
+            raise InputError(f"{method.__name__} is a class. Call it, as in {method.__name__}(), or give its name.")
         if not isinstance(method, Method):
             check_choice("method", method, METHODS)
             method = METHODS[method]()

@@ -100,6 +100,8 @@ def parse_structure(source: str, text: str) -> Structure:
     try:
         if re.match(r"(\s*#.*\n)*\s*data_", text, re.IGNORECASE):
             model = gemmi.read_structure_string(text, format=gemmi.CoorFormat.Mmcif)
+        elif _ends_inside_an_atom(text):
+            raise ValueError("its last line is cut short")
         else:
             model = gemmi.read_pdb_string(text + "\n", max_line_length=78)  # old files number their lines after that
     except (RuntimeError, ValueError) as error:
@@ -113,6 +115,13 @@ def parse_structure(source: str, text: str) -> Structure:
     if not len(model) or not structure.chains:
         raise InputError(f"{source} holds no protein or nucleic acid atoms. Give a PDB or mmCIF file.")
     return structure
+
+
+def _ends_inside_an_atom(text: str) -> bool:
+    """Whether a PDB file stops, with no line break, in an atom's line that is shorter than any of those before it."""
+    *before, last = text[-2000:].split("\n")
+    lengths = [len(line.rstrip()) for line in before[1:] if line.startswith(("ATOM", "HETATM"))]
+    return bool(last) and last[:4] in ("ATOM"[: len(last)], "HETA"[: len(last)]) and len(last) < min(lengths, default=0)
 
 
 def best_atoms(residue: gemmi.Residue) -> dict[str, gemmi.Atom]:

@@ -158,3 +158,8 @@ def test_only_hhsuites_consensus_is_dropped():
     text = fasta([ROWS[5], *ROWS], ["my_consensus", *"abcd" * 10]).getvalue()
     assert len(cl.read_alignment(io.StringIO(text))) == 41
     np.testing.assert_array_equal(cl.read_alignment(io.StringIO("#A3M#\n" + text)).codes, CODES)
+
+
+def test_files_joined_with_their_byte_order_marks():
+    joined = b"".join(fasta([row]).getvalue().encode("utf-8-sig") for row in ROWS)
+    np.testing.assert_array_equal(cl.read_alignment(io.BytesIO(joined)).codes, CODES)

@@ -113,3 +113,12 @@ def test_the_benchmark_structures_map_to_their_own_numbers(shared):
         alignment, path = family(name, 20)
         match = match_structure(alignment, cl.read_structure(path))
         assert [match.chain.residues[k].seqid.num for k in match.residues] == list(range(1, len(match.residues) + 1))
+
+
+@pytest.mark.parametrize("kept", [2, 13, 51, 60])
+def test_a_file_that_ends_inside_an_atom_is_refused(kept, clean):
+    text = (INPUTS / "clean.pdb").read_text()
+    with pytest.raises(ValueError, match="truncated"):
+        cl.read_structure(io.StringIO(text[: text.index("\nATOM", 5000) + 1 + kept]))
+    without_an_end = io.StringIO(text[: text.index("\n", text.rindex("\nATOM") + 1)])
+    np.testing.assert_array_equal(cl.with_structure(clean, without_an_end).distance, clean.distance)

@@ -1,4 +1,4 @@
-"""Aligning two families by hand: sliders that realign, and what the alignment implies."""
+"""Two families, with sliders that realign, and what the alignment implies."""
 
 from html import escape
 from typing import Any
@@ -113,7 +113,8 @@ class PairExplorer(ipywidgets.VBox):
         path = path_of(pair, comparison)
 
         values, name = (comparison.scores(scoring), "score") if scoring else (self._posterior, "posterior probability")
-        matrix = xr.DataArray(values, dims=("query_position", "template_position"), name=name)
+        positions = {"query_position": comparison.query.positions, "template_position": comparison.template.positions}
+        matrix = xr.DataArray(values, positions, name=name)
         plot = plot_matrix(matrix, "Scores, and the best path", name="scores", **_SIDE)
         steps = ColumnDataSource({"x": (path[1] + 1).tolist(), "y": (path[0] + 1).tolist()}, name="path")
         plot.scatter("x", "y", source=steps, marker="square", size=1.5, color="black")

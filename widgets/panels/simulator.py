@@ -12,12 +12,8 @@ from covarlab.widgets.plots.curves import grid
 from covarlab.widgets.style import BLUE, GREY, ORANGE, new_figure
 
 _COLUMNS, _SHOWN = 30, 12
-_METHODS = (
-    cl.MI(zpx=False, gap_power=0),
-    cl.MI3D(zpx=False, gap_power=0),
-    cl.MfDCA(),
-    cl.Gremlin(),
-)  # all with APC alone
+# All with APC alone.
+_METHODS = cl.MI(zpx=False, gap_power=0), cl.MI3D(zpx=False, gap_power=0), cl.MfDCA(), cl.Gremlin()
 
 
 class Simulator(ipywidgets.VBox):
@@ -70,7 +66,8 @@ class Simulator(ipywidgets.VBox):
                 ("unrelated", GREY, [""]),
             ):
                 bars = pairs[:_SHOWN][np.isin(kinds[:_SHOWN], own)]
-                plot.vbar(bars.index.tolist(), 0.8, bars["score"].tolist(), color=colour, legend_label=label)
+                x, top = bars.index.tolist() or [np.nan], bars["score"].tolist() or [np.nan]  # or its key is blank
+                plot.vbar(x, 0.8, top, color=colour, legend_label=label)
         fooled = [method for method, ranks in self.ranks.items() if ranks["A–C"] <= 3]
         self.status.value = f"The false pair A–C is in the top three of: <b>{', '.join(fooled) or 'no method'}</b>"
         self.figure.show(grid(plots))

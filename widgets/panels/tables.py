@@ -37,16 +37,16 @@ class PairTable(Panel):
         named = {axis: HTMLTemplateFormatter(template=f"<%- name_{axis} %>") for axis in "ij"}
         columns = [
             TableColumn(field="rank", title="Rank", width=45),
-            TableColumn(field="method", title="Method", width=85),
-            TableColumn(field="i", title="Residue", formatter=named["i"], width=65),
-            TableColumn(field="j", title="Partner", formatter=named["j"], width=65),
-            TableColumn(field="score", title="Score", formatter=NumberFormatter(format="0.000"), width=65),
+            TableColumn(field="method", title="Method", width=105),
+            TableColumn(field="i", title="Residue", formatter=named["i"], width=60),
+            TableColumn(field="j", title="Partner", formatter=named["j"], width=60),
+            TableColumn(field="score", title="Score", formatter=NumberFormatter(format="0.000"), width=60),
         ]
         if self.view.has_structure:
             in_angstroms = NumberFormatter(format="0.0", nan_format="–")
-            columns.append(TableColumn(field="distance", title="Å", formatter=in_angstroms, width=45))
-            columns.append(TableColumn(field="contact", title="Contact", width=70))
-        size = {"width": 450, "height": 280, "row_height": 22}
+            columns.append(TableColumn(field="distance", title="Å", formatter=in_angstroms, width=40))
+            columns.append(TableColumn(field="contact", title="Contact", width=60))
+        size = {"width": 450, "height": 280, "row_height": 22, "autosize_mode": "none"}
         return [
             Figure(DataTable(source=self.source, columns=columns, index_position=None, stylesheets=[_THEMED], **size))
         ]

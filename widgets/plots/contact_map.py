@@ -15,7 +15,7 @@ from covarlab.structure.reading import LOW_PLDDT
 from covarlab.widgets.style import GREY, MARKERS, PICKED, UNSURE, new_figure
 from covarlab.widgets.view import View
 
-_ELEMENTS = {"H": ("helix", "#AA4499", 0.8), "E": ("strand", "#DDCC77", 0.5)}
+_ELEMENTS = {"H": ("helix", "#CC6677", 0.8), "E": ("strand", "#DDCC77", 0.5)}
 
 
 def plot_contact_map(result: xr.Dataset, **controls: Any) -> figure:
@@ -114,6 +114,11 @@ class MapPlot:
         by_method = pairs.groupby("method")["score"]
         lowest, highest = by_method.transform("min"), by_method.transform("max")
         strength = ((pairs["score"] - lowest) / (highest - lowest)).fillna(1).to_numpy()
+        # A predictor's pairs come in patches, in which spots of full size would hide the contacts.
+        largest = (
+            np.where(pairs["method"].isin([*filter(view.predicts_contacts, view.drawn_methods)]), 0.55, 1)
+            * self._largest_spot
+        )
         unknown = pairs["distance"].isna().to_numpy() & view.has_structure
         apart = [
             f"{within:.1f} Å" + f"; {between:.1f} Å between copies" * (between < within)
@@ -125,7 +130,7 @@ class MapPlot:
                 "y": pairs["i"],
                 "name_i": pairs["i"].map(view.names),
                 "name_j": pairs["j"].map(view.names),
-                "size": (self._largest_spot * np.sqrt(0.15 + 0.85 * strength)).round(1),
+                "size": (largest * np.sqrt(0.15 + 0.85 * strength)).round(1),
                 "colour": pairs["method"].map(view.colours),
                 "marker": np.array(MARKERS)[order % len(MARKERS)],
                 "fill": np.where(unknown, 0, 0.8 if len(view.methods) == 1 or view.selection_rule else 0.5),

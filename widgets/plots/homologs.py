@@ -1,11 +1,12 @@
 """The pictures of Jeong and Kim 2010."""
 
+import math
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
-from bokeh.models import ColorBar, GridPlot, LinearColorMapper
+from bokeh.models import ColorBar, CustomJSTickFormatter, GridPlot, LinearColorMapper
 from bokeh.palettes import RdBu11, interp_palette
 from bokeh.plotting import figure
 
@@ -23,7 +24,7 @@ MODE_COLOURS = {
 
 
 def plot_matrix(matrix: xr.DataArray, title: str, **options: Any) -> figure:
-    """Any labelled matrix, blue below zero and red above. Its name labels the colours, and its dimensions the axes."""
+    """Any labelled matrix, blue below zero and red above. Its name labels the colours, and its coordinates the axes."""
     y_label, x_label = (str(dim).replace("_", " ").capitalize() for dim in matrix.dims)
     rows, columns = matrix.shape
     ranges = {"x_range": (0.5, max(columns, 1) + 0.5), "y_range": (max(rows, 1) + 0.5, 0.5)}
@@ -34,6 +35,12 @@ def plot_matrix(matrix: xr.DataArray, title: str, **options: Any) -> figure:
     plot.image([matrix.values.astype(np.float32)], 0.5, 0.5, columns, rows, color_mapper=colours, name="matrix")
     look = {"background_fill_alpha": 0, "title_text_color": "#888888", "major_label_text_color": "#888888"}
     plot.add_layout(ColorBar(color_mapper=colours, title=str(matrix.name), width=8, padding=4, **look), "right")
+    for axis, dim in zip((plot.yaxis, plot.xaxis), matrix.dims, strict=True):
+        if dim in matrix.coords:
+            labels = matrix[dim].values.astype(str).tolist()
+            axis.formatter = CustomJSTickFormatter(args={"labels": labels}, code="return labels[tick - 1] ?? ''")
+            if matrix[dim].dtype.kind in "OU":  # letters can't be read off between the ticks
+                axis.ticker = list(range(1, len(labels) + 1, math.ceil(len(labels) / 20)))
     plot.grid.visible = False
     return plot
 

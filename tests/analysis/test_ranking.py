@@ -1,0 +1,26 @@
+import pytest
+
+import covarlab as cl
+from covarlab.widgets import Explorer
+
+TAKE_N = [cl.top_pairs, cl.agreement, cl.overlap, cl.contacts_found, cl.transitivity_by_separation, cl.stability]
+
+
+@pytest.mark.parametrize("analysis", TAKE_N)
+def test_a_share_of_the_length_is_rounded_down(analysis, clean):
+    assert analysis(clean, n=30 / 4).equals(analysis(clean, n=7))
+    with pytest.raises(ValueError, match="zero or more"):
+        analysis(clean, n=-1)
+
+
+@pytest.mark.parametrize("analysis", [*TAKE_N, cl.precision_by_range, cl.periodicity, cl.significance, Explorer])
+def test_a_result_that_was_cut_wrongly_is_refused(analysis, clean):
+    with pytest.raises(ValueError, match="Cut both alike"):
+        analysis(clean.sel(i=slice(1, 10), j=slice(21, 30)))
+    with pytest.raises(ValueError, match="give a list"):
+        analysis(clean.sel(algorithm="mi3d"))
+
+
+def test_a_part_of_a_result_keeps_its_pairs_and_labels(clean):
+    expected = cl.top_pairs(clean, n=999).query("i >= 5 and j <= 20").reset_index(drop=True)
+    assert cl.top_pairs(clean.sel(i=slice(5, 20), j=slice(5, 20)), n=999).reset_index(drop=True).equals(expected)
