@@ -1,7 +1,7 @@
 """Long-range precision against depth on the PSICOV set, and the calibration of probabilities, by fold.
 
-Quick methods run on all 102 families at every depth. The slower ones run on them all only at N = L, and the slowest not
-even there; every method runs on ten short families. `--all` runs everything on everything, which takes hours.
+The slowest methods run on all 102 families only at N = L, and at the other depths on ten short ones. That takes about
+an hour and a half, and scores are kept in build/cache. `--all` runs everything on everything, which takes many hours.
 """
 
 import sys
@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks.families import CACHE, in_parallel, index, markdown
+from benchmarks import freecontact
+from benchmarks.families import CACHE, family, in_parallel, index, markdown
 from benchmarks.scores import DEPTHS, cb_distances, fit, long_range_precision
 from covarlab.methods import METHODS
 from covarlab.widgets import plots, save_figure
 
-QUICK = ("mi", "mfdca", "consensus", "esm2", "consensus_esm2")
 SLOWEST = ("mi4d", "mi4d_sampled", "psicov")
 BINS = np.linspace(0.1, 1, 10)
 
@@ -33,6 +33,12 @@ def measure(job: tuple[str, str, list[str]]) -> list[dict[str, Any]]:
             row["bins"] = np.array([np.histogram(p, BINS, weights=w)[0] for w in (np.ones_like(p), p, 1.0 * touching)])
         rows.append(row)
     return rows
+
+
+def peer(name: str) -> float:
+    """FreeContact's top-L/5 precision at N = L."""
+    distance = cb_distances(name)
+    return long_range_precision(freecontact.scores(family(name, len(distance))[0].codes), distance, 5)
 
 
 def draw(precision: pd.DataFrame, bins: pd.Series) -> None:
@@ -54,7 +60,7 @@ def main() -> None:
     methods = [method for method in METHODS if "esm2" not in method or find_spec("transformers")]
 
     def wanted(name: str, depth: str, method: str) -> bool:
-        return "--all" in sys.argv or name in short or method in QUICK or (depth == "L" and method not in SLOWEST)
+        return "--all" in sys.argv or name in short or depth == "L" or method not in SLOWEST
 
     jobs = [
         (name, depth, [m for m in methods if wanted(name, depth, m)]) for name in families.index for depth in DEPTHS
@@ -67,6 +73,8 @@ def main() -> None:
         cells = cells.reindex(index=[m for m in methods if m in cells.index], columns=list(DEPTHS))
         print(f"\n{title}: top L/5, top L\n{markdown(cells.replace('nan, nan', ''))}")
     print(f"\nCCMpred at N = L, top L/5: {families.ccmpred_shallow_precision.mean():.2f}")
+    if freecontact.INSTALLED:
+        print(f"FreeContact: {np.mean(in_parallel(peer, list(families.index), 'FreeContact')):.2f}")
 
     bins = table.dropna(subset="bins").groupby(["method", "depth"])["bins"].apply(lambda parts: sum(parts))
     error = bins.map(lambda own: np.abs(own[1] - own[2]).sum() / own[0].sum())

@@ -2,7 +2,6 @@
 
 import io
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -15,6 +14,7 @@ import gemmi
 import numpy as np
 
 import covarlab as cl
+from benchmarks import freecontact
 from benchmarks.families import DATA, arsc_codes, family
 from benchmarks.plain import plain_3d, plain_4d
 from covarlab.methods import METHODS, resolve
@@ -52,14 +52,6 @@ def plain(loop: Callable[..., float], codes: np.ndarray) -> float:
     columns, weights = np.ascontiguousarray(sample.codes.T, np.int64), sample.weights(0.9)
     loop(columns[:5].copy(), weights, 1e-5)
     return seconds(partial(loop, columns, weights, 1e-5))
-
-
-def freecontact(codes: np.ndarray) -> float:
-    """Debian's freecontact, which needs libopenblas0 to be a fair peer. NaN if it is not installed."""
-    text = "".join(PROTEIN.decode(row) + "\n" for row in codes)
-    command = ["freecontact", "--parprof", "evfold", "--threads", "2"]
-    run = partial(subprocess.run, command, input=text, text=True, capture_output=True, check=True)
-    return seconds(run) if shutil.which("freecontact") else np.nan
 
 
 def slider_step() -> float:
@@ -104,7 +96,8 @@ def main() -> None:
     peers += [
         (name, case, "CCMpred", unit * factor) for name in ("gremlin", "plmdca") for case, factor in CCMPRED.items()
     ]
-    peers += [("mfdca", case, "FreeContact", freecontact(cases[case])) for case in CCMPRED]
+    if freecontact.INSTALLED:
+        peers += [("mfdca", case, "FreeContact", seconds(partial(freecontact.run, cases[case], 2))) for case in CCMPRED]
     print("\n| work | ours | peer | ratio |\n|---|---|---|---|")
     for method, case, peer, theirs in peers:
         own_time, (rows, columns) = ours[method][case], cases[case].shape
