@@ -1,13 +1,12 @@
 """Tables 1 to 4 and Figures 1 and 2 of Jeong and Kim 2010, on 224 pairs, cross-validated by SCOP fold.
 
-It rewrites the modes' default settings and the stored table, and draws the figures into build/. After
-`fitting.aligner`, `--fitted` measures only that aligner again.
+It rewrites the modes' default settings and the stored table, and draws the figures into build/.
 """
 
 import json
-import sys
 from dataclasses import asdict
 from functools import cache
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,7 @@ from bokeh.io import save
 from bokeh.resources import INLINE
 
 from benchmarks.families import CACHE, GROUPS, fold_groups, held_out, homolog_pairs, in_parallel, markdown, trace
-from covarlab.data import FOLDER, homolog_benchmark
+from covarlab.data import FOLDER
 from covarlab.homology import crf
 from covarlab.homology.aligning import usable_mode
 from covarlab.homology.family import Family
@@ -67,13 +66,12 @@ def measure(job: tuple[str, dict[tuple[str, int | None], Scoring]]) -> list[tupl
     for pair, group in enumerate(groups()):
         own = case(pair, depth)
         found = {"fitted": own.maxsub(crf.decode(crf.posterior(own.comparison)))}
-        for mode in MODES if settings else ():
+        for mode in MODES:
             found[mode] = own.maxsub(own.comparison.path(settings[usable_mode(own.comparison, mode), group]))
-        if depth == "all" and settings:
+        if depth == "all":
             control = case(pair, shuffled=True)
             found |= {label: control.maxsub(control.comparison.path(settings[label, group])) for label in CONTROLS}
             found |= {f"{mode}, Table 1": own.maxsub(own.comparison.path(TABLE_1[mode])) for mode in MODES}
-        if depth == "all":
             found["HHalign"] = homolog_pairs().hhalign_maxsub[pair]
         rows += [(pair, depth, label, value) for label, value in found.items()]
     return rows
@@ -89,15 +87,12 @@ def summarise(scores: pd.DataFrame) -> pd.DataFrame:
             for identity in ("all", *bins.cat.categories):
                 own = wide[((pairs.level == level) | (level == "all")) & ((bins == identity) | (identity == "all"))]
                 for mode in own.columns if len(own) else ():
-                    rival = AGAINST.get(mode, "ppa") if AGAINST.get(mode, "ppa") in own else mode
-                    p = (
-                        scipy.stats.wilcoxon(own[mode], own[rival]).pvalue
-                        if mode != rival and identity == "all"
-                        else None
-                    )
-                    rows.append(
-                        (depth, level, identity, mode, len(own), own[mode].mean(), own[mode].sem(), p and rival, p)
-                    )
+                    rival = AGAINST.get(mode, "ppa")
+                    rival = rival if rival in own else "cmpa_ppa_ss"  # HHalign ran only on whole alignments
+                    row = depth, level, identity, mode, len(own), own[mode].mean(), own[mode].sem()
+                    is_tested = mode != rival and identity == "all"
+                    test = (rival, scipy.stats.wilcoxon(own[mode], own[rival]).pvalue) if is_tested else (None, None)
+                    rows.append(row + test)
     return pd.DataFrame(rows, columns=["rows", "level", "identity", "mode", "pairs", "maxsub", "error", "against", "p"])
 
 
@@ -124,11 +119,9 @@ def tune_modes() -> dict[tuple[str, int | None], Scoring]:
 
 
 def main() -> None:
-    settings = {} if "--fitted" in sys.argv else tune_modes()
-    rows = sum(in_parallel(measure, [(depth, settings) for depth in DEPTHS], "aligning"), [])  # noqa: RUF017
+    settings = tune_modes()
+    rows = chain.from_iterable(in_parallel(measure, [(depth, settings) for depth in DEPTHS], "aligning"))
     table = summarise(pd.DataFrame(rows, columns=["pair", "rows", "mode", "maxsub"]))
-    if not settings:
-        table = pd.concat([table.query("mode == 'fitted'"), homolog_benchmark().query("mode != 'fitted'")])
     table.to_csv(FOLDER / "fitted" / "homolog_benchmark.csv", index=False, float_format="%.4g")
     for number, (depth, part) in enumerate(table.query("identity == 'all'").groupby("rows", sort=False), 2):
         tests = part.query("level == 'all'").set_index("mode")[["against", "p"]]

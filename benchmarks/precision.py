@@ -13,7 +13,8 @@ import pandas as pd
 
 from benchmarks import freecontact
 from benchmarks.families import CACHE, family, in_parallel, index, markdown
-from benchmarks.scores import DEPTHS, cb_distances, fit, long_range_precision
+from benchmarks.scores import DEPTHS, cb_distances, fit, long_range_precision, sample
+from covarlab.analysis.quality import VERDICTS
 from covarlab.methods import METHODS
 from covarlab.widgets import plots, save_figure
 
@@ -24,9 +25,10 @@ BINS = np.linspace(0.1, 1, 10)
 def measure(job: tuple[str, str, list[str]]) -> list[dict[str, Any]]:
     name, depth, methods = job
     rows, distance = [], cb_distances(name)
+    effective = sample(name, depth).usual_weights.sum() / len(distance)
     for method in methods:
         found = fit(name, depth, method)
-        row: dict[str, Any] = {"family": name, "depth": depth, "method": method}
+        row: dict[str, Any] = {"family": name, "depth": depth, "method": method, "effective": effective}
         row |= {label: long_range_precision(found.score, distance, k) for label, k in (("top L/5", 5), ("top L", 1))}
         if found.probability is not None:
             p, touching = (matrix[np.triu_indices(len(distance), 6)] for matrix in (found.probability, distance < 8))
@@ -75,6 +77,11 @@ def main() -> None:
     print(f"\nCCMpred at N = L, top L/5: {families.ccmpred_shallow_precision.mean():.2f}")
     if freecontact.INSTALLED:
         print(f"FreeContact: {np.mean(in_parallel(peer, list(families.index), 'FreeContact')):.2f}")
+
+    gremlin = table[table["method"] == "gremlin"]
+    levels = pd.cut(gremlin["effective"], [*sorted(least for least, _ in VERDICTS), np.inf], right=False)
+    spread = gremlin.groupby(levels)["top L/5"].quantile(np.array([0.25, 0.5, 0.75])).unstack()
+    print(f"\nQuartiles of gremlin's top L/5, by effective rows per position\n{markdown(spread, 2)}")
 
     bins = table.dropna(subset="bins").groupby(["method", "depth"])["bins"].apply(lambda parts: sum(parts))
     error = bins.map(lambda own: np.abs(own[1] - own[2]).sum() / own[0].sum())

@@ -11,7 +11,7 @@ from covarlab.msa.alignment import Alignment, read_alignment
 from covarlab.msa.selection import FilterChoice, resolve_filters, select
 
 # By effective rows per position. The shares are from the table of precision against depth in docs/benchmarks.md.
-_VERDICTS = (
+VERDICTS = (
     (5, "Deep. Most of GREMLIN's top L/5 long-range pairs should be contacts."),
     (1.5, "Moderate. Up to half of GREMLIN's top L/5 long-range pairs should be contacts."),
     (
@@ -45,7 +45,7 @@ def assess(
         sample = chosen.sample()
         effective, residues = float(sample.usual_weights.sum()), sample.counts(sample.usual_weights)[:, :-1].sum(1)
         by_position = np.array([residues, sample.counts()[:, -1] / kept.sum(), column_conservation(sample)])
-    verdict = next(text for least, text in _VERDICTS if effective / max(size, 1) >= least)
+    verdict = next(text for least, text in VERDICTS if effective / max(size, 1) >= least)
     if alignment.alphabet.name != "protein":
         verdict = (
             "Nucleotides. Base pairs that vary often show with some tens of effective rows; conserved ones never do."

@@ -137,7 +137,7 @@ def _group(
     listed: np.ndarray,
     slot: np.ndarray,
     weight: np.ndarray,
-) -> int:
+) -> np.int64:
     """Fill in each group's `weight`, and each row's `slot`: where its group's cells start. Returns how many there are."""
     rows = len(slot)
     slot[:] = 0

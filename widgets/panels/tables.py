@@ -18,7 +18,7 @@ from covarlab.widgets.view import RANKING, SELECTION, SHOWN
 _CONTACT = {"touching": "yes", "between_copies": "copies", "apart": "no"}
 _THEMED = f"""
 :host {{ color: {TEXT}; }}
-.slick-row, .slick-row.odd, .slick-row.even, .slick-header-column {{ background: none !important; color: {TEXT}; }}
+.slick-row, .slick-row.odd, .slick-row.even, [class*="slick-header"], .slick-pane {{ background: none !important; color: {TEXT}; }}
 .slick-cell.selected {{ background: #CC79A755 !important; }}
 .slick-row:hover {{ background: #99999933 !important; cursor: pointer; }}
 .slick-cell {{ border-color: transparent !important; }}
