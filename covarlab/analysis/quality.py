@@ -10,15 +10,13 @@ from covarlab.files import Source
 from covarlab.msa.alignment import Alignment, read_alignment
 from covarlab.msa.selection import FilterChoice, resolve_filters, select
 
-# By effective rows per position. The shares are from the table of precision against depth in docs/benchmarks.md.
+# By effective rows per position. The shares are the quartiles in docs/benchmarks.md.
+_EXPECT = "{}. Expect about {} of GREMLIN's top L/5 long-range pairs to be contacts."
 VERDICTS = (
-    (5, "Deep. Most of GREMLIN's top L/5 long-range pairs should be contacts."),
-    (1.5, "Moderate. Up to half of GREMLIN's top L/5 long-range pairs should be contacts."),
-    (
-        0.5,
-        "Shallow. About a third of GREMLIN's top L/5 long-range pairs will be contacts; consensus does better.",
-    ),
-    (0, "Very shallow. Most covarying pairs will not be contacts. Search a larger database for more distant homologs."),
+    (5, _EXPECT.format("Deep", "65–85%")),
+    (1.5, _EXPECT.format("Moderate", "40–65%")),
+    (0.5, _EXPECT.format("Shallow", "20–40%") + " consensus does better."),
+    (0, _EXPECT.format("Very shallow", "10–25%") + " Search a larger database for more distant homologs."),
 )
 
 

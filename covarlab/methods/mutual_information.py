@@ -75,17 +75,21 @@ class MI4DSampled(_Information):
 
     name, colour, order, min_columns = "mi4d_sampled", "#DDAA33", 4, 4
 
-    matchings: int = 4
+    matchings: int | None = None
     seed: int = 0
 
     def cost(self, rows: int, columns: int, q: int) -> Cost:
-        return _cost(self.matchings * columns**3 / 4, rows, columns)
+        return _cost(self._count(columns) * columns**3 / 4, rows, columns)
+
+    def _count(self, columns: int) -> int:
+        """By default, enough matchings for about a thousand pairs, and at least four."""
+        return self.matchings or max(4, 2000 // columns)
 
     def _conditions(self, columns: int) -> np.ndarray:
-        if self.matchings >= columns - 1:
+        if (count := self._count(columns)) >= columns - 1:
             return np.transpose(np.triu_indices(columns, 1))
         rng = np.random.default_rng(self.seed)
-        return np.concatenate([rng.permutation(columns)[columns % 2 :] for _ in range(self.matchings)]).reshape(-1, 2)
+        return np.concatenate([rng.permutation(columns)[columns % 2 :] for _ in range(count)]).reshape(-1, 2)
 
     def _information(self, entropies: Entropies) -> np.ndarray:
         size, pairs = entropies.columns, entropies.pair_sums(2, self.name)
