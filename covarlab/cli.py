@@ -16,6 +16,7 @@ from covarlab.lab import open_app, open_lab
 from covarlab.methods import METHODS
 from covarlab.methods.base import PRESETS
 from covarlab.scoring import TIME_LIMIT
+from covarlab.storage import check_target
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -105,6 +106,7 @@ def _run(args: argparse.Namespace) -> None:
         _run_many(args, options)
         return
     output = _output(args.output, args.alignment, args.structure)
+    check_target(output)
     result = cl.analyze(args.alignment, args.structure, **options)
     cl.save(result, output)
     print(f"{cl.summary(result)}\nSaved {', '.join(result.algorithm.values)} to {args.output}")

@@ -35,6 +35,7 @@ def with_structure(
     result: xr.Dataset, structure: Source | Structure, *, chain: ChainChoice = None, assembly: str | int | None = None
 ) -> xr.Dataset:
     """A new result with this structure in place of any other. Nothing is scored again."""
+    layout.check_result(result)
     alignment, made = layout.alignment_of(result), layout.settings(result)
     where = made["reference_index"], made["lengths"], layout.column_index(result, alignment)
     return place(result, alignment, find_placement(alignment, read_structure(structure), chain, assembly, *where))

@@ -86,14 +86,18 @@ def with_settings(result: xr.Dataset, **changes: Any) -> xr.Dataset:
     return result.assign_attrs(settings=json.dumps(merged, default=lambda value: value.tolist()))
 
 
-def methods_of(result: xr.Dataset) -> list[str]:
-    """The methods' names. Every analysis asks for them, so this is where a result that was cut wrongly is refused."""
+def check_result(result: xr.Dataset) -> None:
+    """Refuse a result that was cut wrongly: its matrices must stay square, with i and j alike."""
     if not isinstance(result, xr.Dataset) or not {"algorithm", *PAIR} <= set(result.dims):
         raise InputError(
             "This needs what analyze() or load() returned. To keep one method, give a list: sel(algorithm=['mi3d'])."
         )
     if not (result.indexes["i"].equals(result.indexes["j"]) and result.indexes["i"].is_monotonic_increasing):
         raise InputError("This result's i and j differ, or are out of order. Cut both alike: sel(i=part, j=part).")
+
+
+def methods_of(result: xr.Dataset) -> list[str]:
+    check_result(result)
     return [str(name) for name in result.algorithm.values]
 
 

@@ -13,18 +13,19 @@ def save(result: xr.Dataset, path: FilePath) -> None:
     """Write a result, with its alignment and structure, to one `.nc` file. On failure an old file is kept."""
     if not isinstance(result, xr.Dataset):
         raise InputError(f"save takes the result and then the path, but was given a {type(result).__name__} first.")
-    if _is_another_kind(check_writable(path)):
-        raise InputError(f"{path} exists, and is not a saved result. Choose another name, ending in .nc.")
+    check_target(path)
     compressed = {name: {"zlib": True, "complevel": 1} for name, array in result.items() if array.ndim > 1}
     with replacing(path) as scratch:
         result.drop_encoding().to_netcdf(scratch, engine="h5netcdf", encoding=compressed)
 
 
-def _is_another_kind(path: Path) -> bool:
-    """Whether saving here would destroy something else, such as the alignment."""
+def check_target(path: FilePath) -> None:
+    """Refuse a path at which saving would destroy something else, such as the alignment."""
     import h5py
 
-    return path.suffix.lower() != ".nc" and path.exists() and path.stat().st_size > 0 and not h5py.is_hdf5(path)
+    target = check_writable(path)
+    if target.suffix.lower() != ".nc" and target.exists() and target.stat().st_size and not h5py.is_hdf5(target):
+        raise InputError(f"{path} exists, and is not a saved result. Choose another name, ending in .nc.")
 
 
 def load(path: FilePath) -> xr.Dataset:

@@ -53,7 +53,9 @@ class Workers:
             from tqdm.auto import tqdm  # in a notebook this loads ipywidgets, which `import covarlab` must not
 
             shape = "{desc}: {percentage:3.0f}%|{bar}| {remaining} left" if self._total else "{desc}: {elapsed}"
-            self._bar = tqdm(None, self._label, self._total, False, miniters=0, bar_format=shape, initial=self._done)
+            self._bar = tqdm(
+                desc=self._label, total=self._total, initial=self._done, leave=False, miniters=0, bar_format=shape
+            )
         if self._bar is not None:
             self._bar.update(self._done - self._bar.n)
 

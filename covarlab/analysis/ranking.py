@@ -5,7 +5,7 @@ import pandas as pd
 import xarray as xr
 
 from covarlab.errors import InputError, check_choice
-from covarlab.result import check_method, has_structure, index_of, settings
+from covarlab.result import check_method, check_result, has_structure, index_of, settings
 
 CUTOFF = 8.0
 
@@ -24,6 +24,7 @@ def how_many(result: xr.Dataset, n: float | None) -> int:
 
 def separations(result: xr.Dataset) -> np.ndarray:
     """|i − j| within a chain, and infinite between chains: positions × positions."""
+    check_result(result)
     positions, chains = result.i.values, result.chain_i.values
     return np.where(chains[:, None] == chains, np.abs(positions[:, None] - positions), np.inf)
 
@@ -93,6 +94,7 @@ def pair_table(result: xr.Dataset, method: str, pairs: np.ndarray, measure: str 
     a, b = pairs
     table = {"i": result.i.values[a], "j": result.j.values[b], "score": result.score.sel(algorithm=method).values[a, b]}
     distance, between = (distances(result, measure, name)[a, b] for name in ("distance", "distance_between"))
+    across_chains = result.chain_i.values[a] != result.chain_i.values[b]
 
     def labels(*names: str) -> dict[str, np.ndarray]:
         return {f"{name}_{end}": result[f"{name}_i"].values[at] for name in names for end, at in (("i", a), ("j", b))}
@@ -102,7 +104,7 @@ def pair_table(result: xr.Dataset, method: str, pairs: np.ndarray, measure: str 
         "contact": pd.arrays.BooleanArray(np.fmin(distance, between) < cutoff, np.isnan(distance)),
         **labels("residue", "pdb_residue"),
         "probability": result.probability.sel(algorithm=method).values[a, b],
-        "separation": pd.arrays.IntegerArray(np.abs(table["j"] - table["i"]), np.not_equal(*labels("chain").values())),
+        "separation": pd.arrays.IntegerArray(np.abs(table["j"] - table["i"]), across_chains),
         "distance_between": between,
         "between_copies": (between < cutoff) & (distance >= cutoff),
         **labels("chain", "number"),

@@ -1,9 +1,14 @@
+from functools import partial
+
 import pytest
 
 import covarlab as cl
 from covarlab.widgets import Explorer
+from tests.helpers import INPUTS
 
 TAKE_N = [cl.top_pairs, cl.agreement, cl.overlap, cl.contacts_found, cl.transitivity_by_separation, cl.stability]
+OTHERS = [cl.chance, cl.precision_by_range, cl.periodicity, cl.significance, Explorer]
+OTHERS += [partial(cl.with_structure, structure=INPUTS / "clean.pdb")]
 
 
 @pytest.mark.parametrize("analysis", TAKE_N)
@@ -13,7 +18,7 @@ def test_a_share_of_the_length_is_rounded_down(analysis, clean):
         analysis(clean, n=-1)
 
 
-@pytest.mark.parametrize("analysis", [*TAKE_N, cl.precision_by_range, cl.periodicity, cl.significance, Explorer])
+@pytest.mark.parametrize("analysis", [*TAKE_N, *OTHERS])
 def test_a_result_that_was_cut_wrongly_is_refused(analysis, clean):
     with pytest.raises(ValueError, match="Cut both alike"):
         analysis(clean.sel(i=slice(1, 10), j=slice(21, 30)))
