@@ -8,6 +8,7 @@ import numpy as np
 
 FIXTURES = Path(__file__).parent / "fixtures"
 INPUTS = FIXTURES / "inputs"
+REPORTED = FIXTURES / "reported"
 ROWS = (INPUTS / "bare_rows.aln").read_text().split()
 PAPER_METHODS = ["mi", "mi3d", "mi4d", "slpsicov", "psicov", "plmdca", "gremlin", "hppca", "mfdca", "merged"]
 AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
