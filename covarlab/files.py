@@ -47,7 +47,7 @@ def _drain(stream: IO[Any], name: str, max_bytes: int, text_only: bool = False) 
     data = bytearray()
     try:
         while chunk := stream.read(_CHUNK):
-            if text_only and not data and chunk[:1024].count(b"\0") > 2:
+            if text_only and not data and len(re.findall(rb"[^\n]\0", chunk[:1024])) > 2:
                 raise InputError(f"{name} is a binary or UTF-16 file. Unpack it, or save it as plain text (UTF-8).")
             if text_only and len(chunk) == _CHUNK and b"\n" not in chunk and b"\r" not in chunk:
                 raise TooLargeError(f"{name} has a line past the limit of {_CHUNK // 10**6} MB. Check the file.")

@@ -10,7 +10,8 @@ import numpy as np
 from covarlab.errors import InputError, TooLargeError, check_choice
 from covarlab.files import Source, read_text
 from covarlab.msa.alphabet import ALPHABETS, Alphabet, recognise
-from covarlab.msa.formats import Parsed, parse
+from covarlab.msa.formats import parse
+from covarlab.msa.parsed import Parsed
 
 MAX_BYTES = 1_500_000_000
 MAX_ROWS = 2_000_000
@@ -71,6 +72,8 @@ class Alignment:
         if isinstance(reference, int | np.integer):
             if -len(self) <= reference < len(self):
                 return int(reference) % len(self)
+        elif reference in self.names:
+            return self.names.index(reference)
         elif (word := (reference.split() or [""])[0]) in self.names:
             return self.names.index(word)
         elif found := [k for k, name in enumerate(self.names) if word in re.split(r"[|/]", name)]:
@@ -121,7 +124,12 @@ def from_parsed(source: str, parsed: Parsed, alphabet: str | None = None) -> Ali
         rows = [row.removesuffix("*") for row in rows]
     alphabet = alphabet or recognise("".join(row[:5000] for row in rows[:: len(rows) // 50 + 1])).name
     check_choice("alphabet", alphabet, ALPHABETS)
-    aligned = _aligned_columns(rows) if len(set(map(len, rows))) == 1 else None
+    if len(set(map(len, rows))) > 1:
+        aligned = None
+    elif parsed.in_query_columns:
+        aligned = np.array([letter.isalpha() for letter in rows[0]], bool)
+    else:
+        aligned = _aligned_columns(rows)
     return encoded(source, replace(parsed, rows=rows), ALPHABETS[alphabet], aligned)
 
 

@@ -1,49 +1,50 @@
-"""Alignment formats, told apart by content. Text in; names and rows, as written, out."""
+"""Alignment formats, told apart by content. Text in; names and rows out."""
 
 import io
 import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
 
 from covarlab.errors import InputError
+from covarlab.msa.parsed import Parsed, joined, plain_sequences, several_alignments
+from covarlab.msa.phylip import read_phylip
 
-# Rows that HH-suite and others store among the sequences.
-_ANNOTATION = re.compile(r"(ss|sa|aa)_(pred|conf|dssp)\b|Consensus$")
 _STRUCTURE = re.compile(r"^(ATOM  |HETATM)[ \d]|^_atom_site\.", re.MULTILINE)
 _BLOCK_HEADER = re.compile(r"CLUSTAL|(MUSCLE|PROBCONS|MSAPROBS|Kalign|Biopython).*alignment", re.IGNORECASE)
+_A3M_HEADER = re.compile(r"\n(?=#[\d,]+\t|#A3M#)")
+_MSF_NAME = re.compile(r"\n[ \t]*Name:.*\sLen:\s*(\d+)")
+_PIR_COMMENT = r"^[CR];.*\n"
 _BIOPYTHON = {
     r"#NEXUS": ["nexus"],
-    r"\d+[ \t]+\d+[^\n]*\n": ["phylip-relaxed", "phylip", "phylip-sequential"],
-    r">[A-Z][A-Z0-9];": ["pir"],
     r"##maf": ["maf"],
     r"#FormatVersion Mauve": ["mauve"],
     r"#{20,}\n# Program": ["emboss"],
-    r"!!(AA|NA)_MULTIPLE|PileUp|(?s:.{0,2000}) MSF: ": ["msf"],
     r"LOCUS {2}": ["genbank"],
     r"ID {3}": ["embl", "swiss"],
 }
 
 
-@dataclass
-class Parsed:
-    """What a file holds. `annotations` are rows such as `ss_pred` and `SS_cons`."""
-
-    names: list[str]
-    rows: list[str]
-    annotations: dict[str, str] = field(default_factory=dict)
-    lengths: tuple[int, ...] | None = None
-
-
 def parse(text: str) -> Parsed:
     """Read any known format. Errors say what is wrong, and leave naming the file to the caller."""
-    text = text.lstrip()
+    entries = text.split("\0")  # MMseqs2 and ffindex close each alignment with a NUL
+    pieces = [piece.lstrip() for entry in entries for piece in _A3M_HEADER.split(entry)]
+    parts = [plain_sequences(_by_format(piece)) for piece in pieces if piece]
+    return joined([part for part in parts if part.rows] or [Parsed([], [])])
+
+
+def _by_format(text: str) -> Parsed:
     head = text[:200_000]
     if re.match(r"# ?STOCKHOLM", head, re.IGNORECASE):
         return _stockholm(text)
+    if _MSF_NAME.search(head):
+        return _msf(text)
     if _BLOCK_HEADER.match(head):
         return _blocks(text.split("\n")[1:])
+    if re.match(r"\d+[ \t]+\d+", head):
+        return read_phylip(text)
+    if re.match(rf"(?im)(?:{_PIR_COMMENT}\s*)*>[A-Z][A-Z0-9];", head):
+        return _biopython(re.sub(f"(?m){_PIR_COMMENT}", "", text).lstrip(), ["pir"])
     for signature, formats in _BIOPYTHON.items():
-        if re.match(signature, head, re.IGNORECASE) and (formats != ["msf"] or head[0] != ">"):
+        if re.match(signature, head, re.IGNORECASE):
             return _biopython(text, formats)
     if first := re.match(r"(?:[#;].*\n|[ \t]*\n)*[ \t]*>", head):
         return _fasta(text, first.end())
@@ -57,20 +58,29 @@ def parse(text: str) -> Parsed:
 def _fasta(text: str, start: int) -> Parsed:
     """FASTA, A2M and A3M. Biopython's reader has no place for their comments and annotation rows."""
     parsed = Parsed([], [])
-    if colabfold := re.match(r"#(\d+(?:,\d+)+)\s", text):
-        parsed.lengths = tuple(map(int, colabfold[1].split(",")))
-    for record in re.split(r"\n[ \t\0]*>", text[start:]):
+    if colabfold := re.match(r"#(\d+(?:,\d+)*)\s", text):
+        lengths = tuple(map(int, colabfold[1].split(",")))
+        parsed.lengths = lengths if len(lengths) > 1 else None
+    else:
+        parsed.from_hhsuite = text.startswith("#")
+    for record in re.split(r"\n[ \t]*>", text[start:]):
         title, _, body = record.partition("\n")
         if "#" in body or ";" in body:
             body = re.sub(r"(?m)^[#;].*", "", body)
-        name, row = (title.split(None, 1) or [""])[0], "".join(body.split())
-        from_hhsuite = re.match(r"#\D", text) or parsed.annotations  # elsewhere, "my_consensus" may be the query
-        if _ANNOTATION.match(name) or (from_hhsuite and name.endswith("_consensus")):
-            parsed.annotations.setdefault(name, row)
-        else:
-            parsed.names.append(name)
-            parsed.rows.append(row)
+        parsed.names.append((title.split(None, 1) or [""])[0])
+        parsed.rows.append("".join(body.split()))
+    if _has_second_query(parsed):
+        raise several_alignments()
     return parsed
+
+
+def _has_second_query(parsed: Parsed) -> bool:
+    """ColabFold's server calls its queries 101, 102 and so on, which still shows once the NULs are removed."""
+    if parsed.names[0] != "101" or "102" not in parsed.names:
+        return False
+    second = parsed.names.index("102")
+    follows_a_hit = not parsed.names[second - 1].isdigit()
+    return follows_a_hit and parsed.rows[second].isalpha() and parsed.rows[second] != parsed.rows[0]
 
 
 def _stockholm(text: str) -> Parsed:
@@ -79,12 +89,44 @@ def _stockholm(text: str) -> Parsed:
     if not end:
         raise InputError("this Stockholm file has no closing '//', so it is truncated. Download it again")
     if "STOCKHOLM" in rest:
-        raise InputError("it holds several Stockholm alignments. Save the one that you want by itself")
+        raise several_alignments()
     lines = body.split("\n")
     parsed = _blocks(lines)
     columns = _blocks([line[5:].lstrip() for line in lines if line.startswith("#=GC ")], repeats=False)
     parsed.annotations |= zip(columns.names, columns.rows, strict=True)
+    parsed.in_query_columns = bool(parsed.rows) and _starts_with_query(parsed, body)
     return parsed
+
+
+def _starts_with_query(parsed: Parsed, body: str) -> bool:
+    """jackhmmer names the alignment after its query. It and HH-suite mark the query's columns in the RF line."""
+    if re.search(rf"#=GF ID +{re.escape(parsed.names[0])}-i\d+\s", body):
+        return True
+    is_curated = "#=GF AC " in body  # in Pfam and Rfam, the first row may fit the RF line by chance
+    return not is_curated and _filled(parsed.annotations.get("RF", "")) == _filled(parsed.rows[0])
+
+
+def _filled(row: str) -> list[bool]:
+    return [mark not in "-.~_" for mark in row]
+
+
+def _msf(text: str) -> Parsed:
+    """Biopython's reader insists on a banner, and on header fields that many programs leave out or get wrong."""
+    header, *bodies = re.split(r"\n[ \t]*//.*", text)
+    if len(bodies) > 1 and _MSF_NAME.search(bodies[0]):
+        raise several_alignments()
+    lines = ["" if re.fullmatch(r"[\d\s]*", line) else line for line in "".join(bodies).split("\n")]  # rulers
+    parsed = _blocks(lines)
+    promised = [int(length) for length in _MSF_NAME.findall(header)]
+    found = [len(row) for row in parsed.rows]
+    widths = [[int(width)] * len(promised) for width in re.findall(r"MSF:\s*(\d+)", header)]
+    if found not in (promised, *widths):
+        raise InputError(
+            f"it looks like MSF, but is truncated or damaged (the header promises {len(promised)} rows of "
+            f"{max(promised, default=0)} columns). Save it as FASTA"
+        )
+    width = max(found, default=0)  # a row may stop at its last residue
+    return Parsed(parsed.names, [row.upper().ljust(width, "-") for row in parsed.rows])
 
 
 def _blocks(lines: list[str], repeats: bool = True) -> Parsed:
@@ -97,7 +139,7 @@ def _blocks(lines: list[str], repeats: bool = True) -> Parsed:
             seen.clear()
         elif not line.startswith("#"):
             name, *row = words
-            if len(row) > 1 and row[-1].isdigit():  # Clustal's running count
+            if len(row) > 1 and row[-1].isdigit() and not row[0].isdigit():  # Clustal's running count
                 row.pop()
             seen[name] += repeats
             pieces[name, seen[name]].append("".join(row))
@@ -108,7 +150,7 @@ def _bare(text: str) -> Parsed:
     """One row to a line, alone or after its name."""
     lines = [line for line in text.split("\n") if line.strip() and not line.startswith("#")]
     shapes = {len(line.split()) for line in lines}
-    if shapes == {1}:
+    if shapes <= {1}:
         return Parsed([f"row{n}" for n in range(1, len(lines) + 1)], [line.strip() for line in lines])
     if shapes == {2}:
         return _blocks(text.split("\n"))
@@ -118,18 +160,13 @@ def _bare(text: str) -> Parsed:
 
 
 def _biopython(text: str, formats: list[str]) -> Parsed:
-    """The first of `formats` that reads the text. PHYLIP's dialects look alike, but only one fits the header."""
+    """The first of `formats` that reads the text. None of them marks insertions, so case means nothing."""
     from Bio import SeqIO
 
-    header = re.match(r"\d+\s+(\d+)", text)
     for name in formats:
         try:
             records = list(SeqIO.parse(io.StringIO(text), name))
-            rows = [str(record.seq) for record in records]
+            return Parsed([record.id for record in records], [str(record.seq).upper() for record in records])
         except Exception as error:  # each of its parsers fails in its own way
             cause = str(error) or type(error).__name__
-            continue
-        if not header or {len(row) for row in rows} == {int(header[1])}:
-            return Parsed([record.id for record in records], rows)
-        cause = f"the header promises {header[1]} columns"
     raise InputError(f"it looks like {formats[0]}, but is truncated or damaged ({cause}). Save it as FASTA")

@@ -1,0 +1,91 @@
+"""The rows that a file holds, and the conventions that tools follow in any format."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from covarlab.errors import InputError
+
+# Rows that HH-suite stores among the sequences.
+ANNOTATION = re.compile(r"(ss|sa|aa)_(pred|conf|dssp)\b")
+
+
+@dataclass
+class Parsed:
+    """What a file holds. `annotations` are rows such as `ss_pred` and `SS_cons`."""
+
+    names: list[str]
+    rows: list[str]
+    annotations: dict[str, str] = field(default_factory=dict)
+    lengths: tuple[int, ...] | None = None
+    from_hhsuite: bool = False
+    in_query_columns: bool = False  # whatever stands where the first row has a gap is an insertion
+
+
+def plain_sequences(parsed: Parsed) -> Parsed:
+    """Only the rows that are sequences, each with its residues written out."""
+    annotations = [k for k, name in enumerate(parsed.names) if ANNOTATION.match(name)]
+    if annotations:
+        parsed = replace(_set_aside(parsed, annotations), from_hhsuite=True)
+    parsed = replace(parsed, rows=_without_identity_dots(parsed.rows))
+    return _set_aside(parsed, _consensus_rows(parsed))
+
+
+def _set_aside(parsed: Parsed, which: list[int]) -> Parsed:
+    """Move rows to the annotations. Of several under one name, the first counts."""
+    names, rows, annotations = list(parsed.names), list(parsed.rows), dict(parsed.annotations)
+    for k in reversed(which):
+        annotations[names.pop(k)] = rows.pop(k)
+    return replace(parsed, names=names, rows=rows, annotations=annotations)
+
+
+def _consensus_rows(parsed: Parsed) -> list[int]:
+    """A row named like "my_consensus" may be the query, so it goes only if HH-suite wrote it."""
+    named = [k for k, name in enumerate(parsed.names) if name == "Consensus" or name.endswith("_consensus")]
+    if parsed.from_hhsuite or (0 in named and _starts_with_hhsuites_consensus(parsed)):
+        return named
+    return [k for k in named if parsed.names[k] == "Consensus"]
+
+
+def _starts_with_hhsuites_consensus(parsed: Parsed) -> bool:
+    """HH-suite names the row after the query, and shows weak conservation by lower case and x."""
+    name, row = parsed.names[0], parsed.rows[0]
+    mixes_case = row not in (row.upper(), row.lower())
+    return mixes_case or "X" in row.upper() or name.removesuffix("_consensus") in parsed.names[1:]
+
+
+def _without_identity_dots(rows: list[str]) -> list[str]:
+    """Dots stand for the first row's residues if the rows that hold them never spell one of those out."""
+    if not rows or "." in rows[0]:
+        return rows
+    first = rows[0]
+    dotted = [row for row in rows if "." in row]
+    if not dotted or any(len(row) != len(first) or _share_a_residue(first, row) for row in dotted):
+        return rows
+    if 2 * len(dotted) < len(rows):
+        raise InputError(
+            f"the dots in {len(dotted)} of its rows may be gaps, or stand for the first row's residues. "
+            "Write gaps as '-', and residues as letters"
+        )
+    return ["".join(first[k : k + 1] if own == "." else own for k, own in enumerate(row)) for row in rows]
+
+
+def _share_a_residue(first: str, second: str) -> bool:
+    return any(a == b and a.isalpha() for a, b in zip(first.upper(), second.upper(), strict=False))
+
+
+def joined(parts: list[Parsed]) -> Parsed:
+    """Searches for one query, as ColabFold makes in several databases. Those for different queries are refused."""
+    if len(parts) == 1:
+        return parts[0]
+    query = parts[0].rows[0]
+    for part in parts[1:]:
+        own = part.rows[0]
+        if len(own) != len(query) or own.strip("-") not in query:  # a complex's single chains are padded with gaps
+            raise several_alignments()
+    names = [name for part in parts for name in part.names]
+    rows = [row for part in parts for row in part.rows]
+    return replace(parts[0], names=names, rows=rows)
+
+
+def several_alignments() -> InputError:
+    return InputError("it holds several alignments. Save the one that you want by itself")
