@@ -56,8 +56,7 @@ def reference_columns(
     position = scored + first_position(alignment, row)
     index = index[scored]
     chain = chains_of(alignment, row, lengths)[index]
-    chain_start = position[np.searchsorted(chain, chain)]
-    number = np.where(chain == 0, position, position - chain_start + 1)
+    number = position if lengths is None else _numbers_in_chains(alignment, row, lengths, chain)
     residue = np.array(list(sequence))[scored]
     columns = Columns(index, position, chain, number, residue, alignment.offsets(row)[index] + 1)
 
@@ -77,9 +76,50 @@ def reference_columns(
 
 
 def first_position(alignment: Alignment, row: int) -> int:
-    """The start in a protein's name such as P12345/20-150, or else 1. Rfam's names hold genome coordinates."""
-    span = re.search(r"/(\d+)-(\d+)$", alignment.names[row]) if alignment.alphabet is PROTEIN else None
-    return int(span[1]) if span else 1
+    """The start in a protein's name such as P12345/20-150, or else 1."""
+    spans = _named_spans(alignment, row)
+    return spans[0].start if spans else 1
+
+
+def _named_spans(alignment: Alignment, row: int) -> list[range]:
+    """The ranges in a name such as P12345/20-150, or P12345/20-150+Q67890/5-90. Rfam's hold genome coordinates."""
+    name = alignment.names[row]
+    if alignment.alphabet is not PROTEIN or not re.search(r"/\d+-\d+(\+|$)", name):
+        return []
+    return [range(int(first), int(last) + 1) for first, last in re.findall(r"/(\d+)-(\d+)(?![\d/])", name)]
+
+
+def _numbers_in_chains(alignment: Alignment, row: int, lengths: Sequence[int], chain: np.ndarray) -> np.ndarray:
+    """Count the scored residues, whose chains are `chain`, each from the start of its own chain."""
+    spans = _named_spans(alignment, row)
+    if len(spans) == len(lengths):
+        first_numbers = [span.start for span in spans]
+    else:
+        first_numbers = [first_position(alignment, row)] + [1] * (len(lengths) - 1)
+    scored = np.flatnonzero(alignment.sequence(row)[1] >= 0)
+    starts = _chain_starts(alignment, row, lengths, chain)
+    return scored - starts[chain] + np.array(first_numbers)[chain]
+
+
+def _chain_starts(alignment: Alignment, row: int, lengths: Sequence[int], chain: np.ndarray) -> np.ndarray:
+    """Where each chain starts in the row's sequence. Only whole lengths tell whose an insertion between two is."""
+    sequence, index = alignment.sequence(row)
+    scored = np.flatnonzero(index >= 0)
+    scored_before = np.searchsorted(chain, np.arange(1, len(lengths)))
+    earliest = np.r_[0, scored + 1][scored_before]
+    latest = np.r_[scored, len(sequence)][scored_before]
+    if (earliest == latest).all():
+        return np.r_[0, latest]
+    for whole in (lengths, [len(span) for span in _named_spans(alignment, row)]):
+        starts = np.cumsum(whole)[:-1]
+        counts_all = len(whole) == len(lengths) and sum(whole) == len(sequence)
+        if counts_all and ((earliest <= starts) & (starts <= latest)).all():
+            return np.r_[0, starts]
+    if_earlier, if_later = (np.diff([0, *starts, len(sequence)]).tolist() for starts in (latest, earliest))
+    raise InputError(
+        f"{alignment.source}: the reference {alignment.names[row]!r} has lower-case residues between two chains. "
+        f"Give lengths that count them: {if_earlier} if they end the earlier chain, {if_later} if they start the later."
+    )
 
 
 def base_pairs(alignment: Alignment, columns: Columns) -> np.ndarray:
@@ -99,16 +139,20 @@ def base_pairs(alignment: Alignment, columns: Columns) -> np.ndarray:
 
 
 def chains_of(alignment: Alignment, row: int, lengths: Sequence[int] | None) -> np.ndarray:
-    """The chain of each of the alignment's columns. `lengths` count those, or the residues of `row`."""
-    width = alignment.codes.shape[1]
+    """The chain of each of the alignment's columns.
+
+    `lengths` count those columns, or the residues of `row`, with or without its insertions.
+    """
+    columns = np.arange(alignment.codes.shape[1])
     if lengths is None:
-        return np.zeros(width, int)
+        return np.zeros_like(columns)
     residues = alignment.sequence(row)[1]
-    residues = residues[residues >= 0]
-    if not 0 < len(lengths) <= len(CHAIN_NAMES) or min(lengths) < 1 or sum(lengths) not in (width, len(residues)):
-        raise InputError(
-            f"{alignment.source}: the chains' lengths {list(lengths)} must be positive, and add up to the "
-            f"reference's {len(residues)} residues."
-        )
-    starts = np.cumsum(lengths)[:-1]
-    return np.searchsorted(starts if sum(lengths) == width else residues[starts], np.arange(width), "right")
+    if 0 < len(lengths) <= len(CHAIN_NAMES) and min(lengths) > 0:
+        for counted in (columns, residues[residues >= 0], residues):
+            chains = [own[own >= 0] for own in np.split(counted, np.cumsum(lengths)[:-1])]
+            if sum(lengths) == len(counted) and all(map(len, chains)):
+                return np.searchsorted([own[0] for own in chains[1:]], columns, "right")
+    raise InputError(
+        f"{alignment.source}: the chains' lengths {list(lengths)} must add up to the reference's {len(residues)} "
+        "residues, and give each chain some that are aligned."
+    )

@@ -66,3 +66,39 @@ def test_appending_fragments_changes_no_score(clean):
     assert result.attrs["fragments_dropped"] == 41
     assert cl.analyze(fasta([*ROWS, ROWS[0][:15] + "-" * 15]), methods="mi").attrs["rows"] == 41
     assert cl.analyze(fasta(ROWS + fragments), methods="mi", preset="paper").attrs["rows"] == 81
+
+
+def paired_a2m(ends_first, starts_second, name="query"):
+    """Chains of 20 and 10 aligned residues, with the query's lower case between them."""
+    between = ends_first + starts_second
+    rows = [row[:20] + "." * len(between) + row[20:] for row in ROWS[1:]]
+    return fasta([ROWS[0][:20] + between + ROWS[0][20:], *rows], [name, *OTHER_NAMES])
+
+
+@pytest.mark.parametrize(("ends_first", "starts_second"), [("", "gs"), ("wnq", ""), ("wnq", "gs")])
+def test_each_chain_counts_its_own_lower_case(ends_first, starts_second):
+    lengths = [20 + len(ends_first), len(starts_second) + 10]
+    result = cl.analyze(paired_a2m(ends_first, starts_second), methods="mi", lengths=lengths)
+    first_of_b = len(starts_second) + 1
+    assert "".join(result.chain_i.values) == "A" * 20 + "B" * 10
+    assert result.number_i.values.tolist() == [*range(1, 21), *range(first_of_b, first_of_b + 10)]
+    assert result.i.values[20] == lengths[0] + first_of_b
+    np.testing.assert_array_equal(result.score, cl.analyze(fasta(ROWS), methods="mi", lengths=[20, 10]).score)
+
+
+def test_lengths_that_leave_lower_case_between_chains_to_neither():
+    with pytest.raises(cl.InputError, match=r"\[22, 10\] if they end the earlier chain, \[20, 12\] if they start"):
+        cl.analyze(paired_a2m("", "gs"), methods="mi", lengths=[20, 10])
+
+
+@pytest.mark.parametrize("lengths", [[21, 12], [20, 10]])
+@pytest.mark.parametrize("name", ["P12345/20-40+Q67890/5-16", "MALG_ECOLI/20-40_MALK_ECOLI/5-16"])
+def test_a_name_with_a_range_for_each_chain(name, lengths):
+    result = cl.analyze(paired_a2m("w", "gs", name), methods="mi", lengths=lengths)
+    assert result.number_i.values.tolist() == [*range(20, 40), *range(7, 17)]
+    assert result.i.values.tolist() == [*range(20, 40), *range(43, 53)]
+
+
+def test_evcouplings_gives_both_chains_one_range():
+    result = cl.analyze(paired_a2m("", "gs", "MALG_MALK/1-32"), methods="mi", lengths=[20, 12])
+    assert result.number_i.values.tolist() == [*range(1, 21), *range(3, 13)]
