@@ -18,7 +18,7 @@ def test_numbering_starts_where_the_name_says():
 def test_the_references_insertions_count_but_are_not_scored(name):
     result = cl.analyze(INPUTS / name, methods="mi", reference="seq02")  # "wn" after its twelfth residue
     assert result.i.values.tolist() == [*range(1, 13), *range(15, 33)]
-    assert cl.top_pairs(result, n=999).set_index(["i", "j"]).separation[12, 15] == 3
+    assert cl.top_pairs(result, n=999, min_separation=1).set_index(["i", "j"]).separation[12, 15] == 3
 
 
 def test_an_unknown_residue_in_the_reference_shifts_no_number():
