@@ -1,7 +1,7 @@
 """Putting a structure into a result: its numbering, its distances and its secondary structure."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,8 +14,11 @@ from covarlab.files import Source
 from covarlab.msa.alignment import Alignment
 from covarlab.msa.reference import chains_of
 from covarlab.structure.assembly import Assembly, Subunit, assemble, members
+from covarlab.structure.chains import Chain
+from covarlab.structure.description import describe
 from covarlab.structure.distances import MEASURES, Points, distances, points_of
-from covarlab.structure.mapping import Match, corresponding, match_structure
+from covarlab.structure.mapping import Match, further_matches, join_pieces, match_structure
+from covarlab.structure.pairing import corresponding
 from covarlab.structure.reading import Structure
 from covarlab.structure.secondary import secondary_structure
 
@@ -24,11 +27,17 @@ ChainChoice = str | Sequence[str] | None
 
 @dataclass(frozen=True, eq=False)
 class Placement:
-    """A chain of the structure for each chain of the alignment, with its residue at each position."""
+    """A chain of the structure for each chain of the alignment, and the other chains that match what those left."""
 
     structure: Structure
     matches: list[Match]
     assembly: Assembly
+    further: list[Match]
+    columns: np.ndarray  # the alignment's column at each position
+
+    def residues(self, match: Match) -> np.ndarray:
+        """For each position, an index into the matched chain's residues, or −1."""
+        return match.residues[self.columns]
 
 
 def with_structure(
@@ -36,7 +45,8 @@ def with_structure(
 ) -> xr.Dataset:
     """A new result with this structure in place of any other. Nothing is scored again."""
     layout.check_result(result)
-    alignment, made = layout.alignment_of(result), layout.settings(result)
+    alignment = layout.alignment_of(result)
+    made = layout.settings(result)
     where = made["reference_index"], made["lengths"], layout.column_index(result, alignment)
     return place(result, alignment, find_placement(alignment, read_structure(structure), chain, assembly, *where))
 
@@ -51,40 +61,61 @@ def find_placement(
     columns: np.ndarray,
 ) -> Placement:
     """Match each chain of the alignment. Of several copies of a later chain, take the one next to the first chain."""
-    part, assembly = chains_of(alignment, reference, lengths), None if assembly is None else str(assembly)
+    part = chains_of(alignment, reference, lengths)
+    assembly = None if assembly is None else str(assembly)
     count = part.max() + 1
     names = [None] * count if chain is None else [chain] if isinstance(chain, str) else list(chain)
     if len(names) != count:
         raise InputError(f"{alignment.source} has {count} chain(s), so chain={chain!r} must name as many.")
+    scored_parts = np.unique(part[columns])
+    for k in scored_parts:
+        structure = join_pieces(alignment, structure, reference, part == k)
+
     matches: list[Match] = []
-    for k in np.unique(part[columns]):
-        units = members(structure, assembly) if assembly else None
-        if matches and (around := assemble(structure, [matches[0].chain], assembly)).name:
-            units = [*around.others, *around.own]
-        offered = structure.chains if units is None else list(dict.fromkeys(unit.chain for unit in units))
-        offered = [own for own in offered if own not in [match.chain for match in matches]] or offered
+    for k in scored_parts:
+        offered = _offered(structure, assembly, [match.chain for match in matches])
         match = match_structure(alignment, structure, names[k], reference, part == k, offered)
         if matches and names[k] is None:
-            if units is None:
-                offered.sort(key=lambda own: np.linalg.norm(own.trace.mean(0) - matches[0].chain.trace.mean(0)))
             nearest = next(own for own in offered if corresponding(match.chain, own) is not None)
-            match = match_structure(alignment, structure, nearest.name, reference, part == k)
-        matches.append(replace(match, residues=match.residues[columns]))
-    if not any((match.residues >= 0).any() for match in matches):
+            match = match_structure(alignment, structure, nearest.name, reference, part == k, offered)
+        matches.append(match)
+
+    mapped = np.any([match.residues >= 0 for match in matches], axis=0)
+    if not mapped[columns].any():
         raise InputError(
             f"{structure.source} covers another part of {alignment.source} than the positions that are scored. "
             "Choose other positions, or another structure."
         )
-    return Placement(structure, matches, assemble(structure, [match.chain for match in matches], assembly))
+    chains = [match.chain for match in matches]
+    unmapped = np.isin(np.arange(len(part)), columns) & ~mapped
+    further = further_matches(alignment, structure, reference, unmapped, chains)
+    return Placement(structure, matches, assemble(structure, chains, assembly), further, columns)
+
+
+def _offered(structure: Structure, assembly: str | None, taken: Sequence[Chain]) -> list[Chain]:
+    """The chains that the alignment's next chain may be: those not yet taken, the nearest to the first one first."""
+    if not taken:
+        chains = [unit.chain for unit in members(structure, assembly)] if assembly else structure.chains
+    elif (around := assemble(structure, taken[:1], assembly)).name:
+        chains = [unit.chain for unit in (*around.others, *around.own)]
+    else:
+        centre = taken[0].trace.mean(0)
+        chains = sorted(structure.chains, key=lambda chain: np.linalg.norm(chain.trace.mean(0) - centre))
+    chains = list(dict.fromkeys(chains))
+    return [chain for chain in chains if chain not in taken] or chains
 
 
 def place(result: xr.Dataset, alignment: Alignment, placement: Placement) -> xr.Dataset:
     """Write matched chains into a result."""
-    structure, size = placement.structure, result.sizes["i"]
-    labels, states, plddt = np.full(size, "", object), np.full(size, ""), np.full(size, np.nan)
+    structure = placement.structure
+    size = result.sizes["i"]
+    labels = np.full(size, "", object)
+    states = np.full(size, "")
+    plddt = np.full(size, np.nan)
     for match in placement.matches:
-        mapped = match.residues >= 0
-        index = match.residues[mapped]
+        residues = placement.residues(match)
+        mapped = residues >= 0
+        index = residues[mapped]
         labels[mapped] = [match.chain.label(k) for k in index]
         states[mapped] = secondary_structure(structure, match.chain)[index]
         plddt[mapped] = match.chain.plddt[index] if structure.is_predicted else np.nan
@@ -98,25 +129,55 @@ def place(result: xr.Dataset, alignment: Alignment, placement: Placement) -> xr.
         structure=("structure_byte", layout.pack(structure.text)),
     )
     result = layout.with_labels(result, pdb_residue=labels.astype(str), secondary_structure=states, plddt=plddt)
-    chains: list[dict[str, Any]] = [
+    made = _settings(result, alignment, placement)
+    return layout.with_settings(result.assign_attrs(structure_match=describe(made, size)), structure=made)
+
+
+def _settings(result: xr.Dataset, alignment: Alignment, placement: Placement) -> dict[str, Any]:
+    """The facts that a result keeps about its structure."""
+    structure = placement.structure
+    reference = layout.settings(result)["reference_index"]
+    chains = [
         {
             "chain": match.chain.name,
             "row": alignment.names[match.row],
             "identity": match.identity,
-            "positions": np.count_nonzero(match.residues >= 0),
+            "positions": np.count_nonzero(placement.residues(match) >= 0),
+            **_compared(match, alignment, reference),
         }
         for match in placement.matches
     ]
-    text = "chain {chain!r} through row {row}, {identity:.0%} identical, at {positions} positions"
-    name, copies = placement.assembly.name, sum(unit.copy_of is not None for unit in placement.assembly.others)
-    around = (
-        "no assembly is given"
-        if name is None
-        else f"assembly {name}, with {copies or 'no'} other {'copy' if copies == 1 else 'copies'} nearby"
-    )
-    summary = f"{structure.source}: {'; '.join(text.format(**chain) for chain in chains)} of {size}; {around}"
-    made = {"source": structure.source, "chains": chains, "assembly": name}
-    return layout.with_settings(result.assign_attrs(structure_match=summary), structure=made)
+    further = [
+        {"chain": match.chain.name, "first": positions[0], "last": positions[-1]}
+        for match in placement.further
+        if len(positions := result.i.values[placement.residues(match) >= 0])
+    ]
+    return {
+        "source": structure.source,
+        "chains": chains,
+        "assembly": placement.assembly.name,
+        "copies": sum(unit.copy_of is not None for unit in placement.assembly.others),
+        "cleaved": [[piece.name for piece in chain.pieces] for chain in structure.chains if chain.joined_from],
+        "models": structure.models,
+        "models_are_copies": structure.models_are_copies,
+        "unmapped_matches": further,
+    }
+
+
+def _compared(match: Match, alignment: Alignment, reference: int) -> dict[str, Any]:
+    """A chain against the whole reference, scored or not. Differences read as in "S195A", by the structure's numbers."""
+    chain, alphabet = match.chain, alignment.alphabet
+    sequence, columns = alignment.sequence(reference)
+    offsets = np.flatnonzero((columns >= 0) & (match.residues[columns] >= 0))
+    residues = match.residues[columns[offsets]]
+    expected, found = alphabet.encode(sequence)[offsets], alphabet.encode(chain.sequence)[residues]
+    differs = (expected != found) & (expected != alphabet.gap) & (found != alphabet.gap)
+    differences = []
+    for offset, k in zip(offsets[differs], residues[differs], strict=True):
+        piece = f"{chain.piece_names[k]}:" if chain.joined_from else ""
+        differences.append(f"{piece}{sequence[offset]}{chain.residues[k].seqid}{chain.sequence[k]}")
+    identity = match.identity if match.row == reference else np.count_nonzero(expected == found) / max(len(found), 1)
+    return {"reference_identity": identity, "differences": differences}
 
 
 def _distances(placement: Placement, size: int, all_locations: bool) -> np.ndarray:
@@ -125,7 +186,7 @@ def _distances(placement: Placement, size: int, all_locations: bool) -> np.ndarr
     def located(unit: Subunit) -> tuple[np.ndarray, Points] | None:
         if unit.copy_of is None or unit.index is None:
             return None
-        own = placement.matches[unit.copy_of].residues
+        own = placement.residues(placement.matches[unit.copy_of])
         index = np.where(own >= 0, unit.index[own], -1)
         if not len(mapped := np.flatnonzero(index >= 0)):
             return None
@@ -133,9 +194,8 @@ def _distances(placement: Placement, size: int, all_locations: bool) -> np.ndarr
         return mapped, Points(unit.move(points.cb), unit.move(points.centroid), unit.move(points.atoms), points.starts)
 
     found = np.full((2, len(MEASURES), size, size), np.nan)
-    own, others = (
-        [*filter(None, map(located, units))] for units in (placement.assembly.own, placement.assembly.others)
-    )
+    own = [*filter(None, map(located, placement.assembly.own))]
+    others = [*filter(None, map(located, placement.assembly.others))]
     for matrix, units in zip(found, (own, others), strict=True):
         for rows, first in own:
             for columns, second in units:

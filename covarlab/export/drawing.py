@@ -9,8 +9,10 @@ import numpy as np
 import xarray as xr
 
 from covarlab.result import settings, structure_of
-from covarlab.structure.assembly import assemble
+from covarlab.structure.assembly import Subunit, alone, assemble
+from covarlab.structure.chains import FORCE_FIELD_NAMES, Chain
 from covarlab.structure.distances import anchor_atom
+from covarlab.structure.reading import Structure, parse_structure
 
 _MOST_ATOMS = 40_000  # past this, no more subunits are added
 
@@ -32,42 +34,36 @@ class Drawing:
     """
 
     def __init__(self, result: xr.Dataset) -> None:
-        source, made = structure_of(result), settings(result)
-        by_name = {chain.name: chain for chain in source.chains if chain.alphabet.name == made["alphabet"]}
-        chains = [by_name[own["chain"]] for own in made["structure"]["chains"]]
-        assembly = assemble(source, chains, made["structure"]["assembly"])
+        source, chains = _mapped_chains(result)
+        name = settings(result)["structure"]["assembly"]
+        assembly = alone(chains) if name is None else assemble(source, chains, name)
         position_of = dict(zip(result.pdb_residue_i.values, result.i.values.tolist(), strict=True))
         self.positions: dict[str, int] = {}
         self.polymer: set[str] = set()
         self._ends: dict[int, list[End]] = {}  # a position's own atom first, then those in the other copies
 
-        self.structure = source.model.clone()
-        self.structure.name, model, names = "structure", gemmi.Model(1), set()
-        spare = (f"X{k}" for k in count(1) if f"X{k}" not in [chain.name for chain in source.model[0]])
+        model = gemmi.Model(1)
         for unit in (*assembly.own, *assembly.others):
             if unit not in assembly.own and model.count_atom_sites() > _MOST_ATOMS:
                 break
-            name = unit.chain.name
-            name = name if re.fullmatch(r"[A-Za-z0-9]+", name) and name not in names else next(spare)
-            names.add(name)
-            copy = model.add_chain(source.model[0][unit.chain.name])
-            copy.name = name
-            motion = gemmi.Transform(gemmi.Mat33(unit.motion[:3, :3].tolist()), gemmi.Vec3(*unit.motion[:3, 3]))
-            copy.whole().transform_pos_and_adp(motion)
-            self.polymer |= {f"{name}:{residue.seqid}" for residue in unit.chain.residues}
+            drawn_as = {piece.name: _add_chain(model, source, piece, unit.motion) for piece in unit.chain.pieces}
+            names = [drawn_as[name] for name in unit.chain.piece_names]
+            labels = [f"{name}:{residue.seqid}" for name, residue in zip(names, unit.chain.residues, strict=True)]
+            self.polymer.update(labels)
             if unit.copy_of is None or unit.index is None:
                 continue
             for own, k in enumerate(unit.index):
                 if k >= 0 and (position := position_of.get(chains[unit.copy_of].label(own))) is not None:
-                    residue = unit.chain.residues[k]
-                    atom = anchor_atom(residue)
-                    point = unit.move(np.array(atom.pos.tolist())).round(2).tolist()
-                    self._ends.setdefault(position, []).append(End(name, str(residue.seqid), atom.name, point))
+                    self._ends.setdefault(position, []).append(_end(unit, k, names[k]))
                     if unit in assembly.own:
-                        self.positions[f"{name}:{residue.seqid}"] = position
+                        self.positions[labels[k]] = position
+
+        taken = {piece.name for chain in source.chains for piece in chain.pieces} | {chain.name for chain in model}
         for chain in source.model[0]:  # ligands that the file keeps in chains of their own
-            if chain.name not in [own.name for own in source.chains] and chain.name not in names:
+            if chain.name not in taken:
                 model.add_chain(chain)
+        self.structure = source.model.clone()
+        self.structure.name = "structure"
         del self.structure[:]
         self.structure.add_model(model)
         self.structure.remove_alternative_conformations()
@@ -79,6 +75,45 @@ class Drawing:
         (a, *other_a), (b, *other_b) = self._ends[i], self._ends[j]
         across = [(a, end) for end in other_b] + [(end, b) for end in other_a] if between_copies else []
         return min(across, key=lambda ends: np.linalg.norm(np.subtract(ends[0].point, ends[1].point)), default=(a, b))
+
+
+def _mapped_chains(result: xr.Dataset) -> tuple[Structure, list[Chain]]:
+    """The structure as it was read for the result, and the chains that were mapped."""
+    source = structure_of(result)
+    made = settings(result)["structure"]
+    if "cleaved" not in made:  # such results label residues by the file's own chain names
+        source = parse_structure(source.source, source.text, as_written=True)
+    by_name = {chain.name: chain for chain in source.chains if chain.alphabet.name == settings(result)["alphabet"]}
+    source = source.joined([[by_name[name] for name in pieces] for pieces in made.get("cleaved", [])])
+    by_name |= {chain.name: chain for chain in source.chains if chain.joined_from}
+    return source, [by_name[own["chain"]] for own in made["chains"]]
+
+
+def _add_chain(model: gemmi.Model, source: Structure, chain: Chain, motion: np.ndarray) -> str:
+    """Add a moved copy with its ligands, under residue names that viewers know. Returns the name that it got."""
+    name = chain.name
+    drawn = {other.name for other in model}
+    if name in drawn or not re.fullmatch(r"[A-Za-z0-9]+", name):
+        taken = drawn | {other.name for other in source.model[0]}
+        name = next(f"X{k}" for k in count(1) if f"X{k}" not in taken)
+    copy = model.add_chain(source.model[0][chain.name])
+    copy.name = name
+    copy.whole().transform_pos_and_adp(
+        gemmi.Transform(gemmi.Mat33(motion[:3, :3].tolist()), gemmi.Vec3(*motion[:3, 3]))
+    )
+    polymer = {(residue.name, str(residue.seqid)) for residue in chain.residues}
+    for residue in copy:
+        if (residue.name, str(residue.seqid)) in polymer:
+            residue.name = FORCE_FIELD_NAMES.get(residue.name, residue.name)
+            residue.entity_type = gemmi.EntityType.Polymer
+    return name
+
+
+def _end(unit: Subunit, index: int, chain_name: str) -> End:
+    residue = unit.chain.residues[index]
+    atom = anchor_atom(residue)
+    point = unit.move(np.array(atom.pos.tolist())).round(2).tolist()
+    return End(chain_name, str(residue.seqid), atom.name, point)
 
 
 def mmcif(model: gemmi.Structure) -> str:

@@ -1,15 +1,17 @@
 """The biological assembly around the mapped chains. Crystal neighbours are never part of it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import gemmi
 import numpy as np
 import scipy
 
 from covarlab.errors import InputError
-from covarlab.structure.mapping import corresponding
-from covarlab.structure.reading import Chain, Structure
+from covarlab.structure.chains import Chain
+from covarlab.structure.pairing import corresponding
+from covarlab.structure.reading import Structure
 
 AS_IN_FILE = "file"
 _NEAREST = 24  # of a larger assembly's subunits, the nearest are enough
@@ -53,13 +55,26 @@ def members(structure: Structure, name: str) -> list[Subunit]:
         for generator in known[name].generators
         for operator in generator.operators
         for chain in structure.chains
-        if chain.name in generator.chains or chain.residues[0].subchain in generator.subchains
+        if holds(generator, chain)
     ]
+
+
+def holds(generator: gemmi.Assembly.Gen, chain: Chain) -> bool:
+    """PDB files list an assembly's chains, and mmCIF files its subchains."""
+    return chain.pieces[0].name in generator.chains or chain.residues[0].subchain in generator.subchains
+
+
+def alone(chains: Sequence[Chain]) -> Assembly:
+    """The mapped chains where the file has them, with nothing around."""
+    own = [Subunit(chain, np.eye(4), k, np.arange(len(chain.residues))) for k, chain in enumerate(chains)]
+    return Assembly(None, own, [])
 
 
 def assemble(structure: Structure, chains: Sequence[Chain], name: str | None = None) -> Assembly:
     """The named assembly, or else the first that holds the first chain. A predicted model is its own assembly."""
-    names = [assembly.name for assembly in structure.model.assemblies] or [AS_IN_FILE] * structure.is_predicted
+    names = [assembly.name for assembly in structure.model.assemblies]
+    if not names and structure.is_predicted:
+        names = [AS_IN_FILE]
     for found in names if name is None else [name]:
         units = members(structure, found)
         if anchor := next((unit for unit in units if unit.chain is chains[0]), None):
@@ -67,14 +82,14 @@ def assemble(structure: Structure, chains: Sequence[Chain], name: str | None = N
     else:
         if name is not None:
             raise InputError(f"{structure.source}: assembly {name} lacks chain {chains[0].name!r}. Choose another.")
-        own = [Subunit(chain, np.eye(4), k, np.arange(len(chain.residues))) for k, chain in enumerate(chains)]
-        return Assembly(None, own, [])
+        return alone(chains)
 
-    back, kinds = np.linalg.inv(anchor.motion), {unit.chain: _kind(unit.chain, chains) for unit in units}
+    back = np.linalg.inv(anchor.motion)
+    kinds = {chain: _kind(chain, chains) for chain in {unit.chain for unit in units}}
     units = [Subunit(unit.chain, back @ unit.motion, *kinds[unit.chain]) for unit in units]
     tree = scipy.spatial.KDTree(chains[0].trace)
     units.sort(key=lambda unit: np.sort(tree.query(unit.move(unit.chain.trace))[0])[:20].mean())
-    own = []
+    own: list[Subunit] = []
     for k, chain in enumerate(chains):
         unit = next((unit for unit in units if unit.chain is chain), None)
         if unit is None:
@@ -84,10 +99,20 @@ def assemble(structure: Structure, chains: Sequence[Chain], name: str | None = N
             )
         units.remove(unit)
         own.append(replace(unit, copy_of=k, index=np.arange(len(chain.residues))))
-    # A subunit that lies on a symmetry axis is listed once for each operator.
-    centres = [unit.move(unit.chain.trace[:1]).round(1).tolist() for unit in (*own, *units)]
-    distinct = [unit for k, unit in enumerate(units, len(own)) if centres[k] not in centres[:k]]
-    return Assembly(found, own, distinct[:_NEAREST])
+    return Assembly(found, own, list(islice(_elsewhere(units, own), _NEAREST)))
+
+
+def _elsewhere(units: Sequence[Subunit], own: Sequence[Subunit]) -> Iterator[Subunit]:
+    """Each unit that has a place of its own. One that lies on a symmetry axis is listed once for each operator."""
+
+    def place(unit: Subunit) -> tuple[float, ...]:
+        return tuple(unit.move(unit.chain.trace[0]).round(1))
+
+    taken = set(map(place, own))
+    for unit in units:
+        if place(unit) not in taken:
+            taken.add(place(unit))
+            yield unit
 
 
 def _kind(chain: Chain, mapped: Sequence[Chain]) -> tuple[int | None, np.ndarray | None]:

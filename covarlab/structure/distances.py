@@ -7,7 +7,7 @@ import gemmi
 import numpy as np
 import scipy
 
-from covarlab.structure.reading import best_atoms
+from covarlab.structure.chains import best_atoms
 
 MEASURES = ("cb", "centroid", "closest")
 _STAND_INS = ("CB", "CA", "C1'", "C1*", "C4'", "C4*", "P")  # Cα for glycine, C1' for a nucleotide

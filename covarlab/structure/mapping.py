@@ -1,27 +1,23 @@
-"""Which residue of a structure belongs to which column, found by aligning sequences and never by numbers."""
+"""Which residue of a structure belongs to which column, found by aligning sequences."""
 
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from itertools import compress
 
 import numpy as np
 
 from covarlab.errors import InputError
 from covarlab.msa.alignment import Alignment
-from covarlab.msa.alphabet import PROTEIN, Alphabet
-from covarlab.pairwise import best_path
-from covarlab.structure.reading import Chain, Structure
+from covarlab.structure.chains import Chain
+from covarlab.structure.pairing import MAX_EXPECTED, corresponding, expected, letters, local_score, pair_residues, plain
+from covarlab.structure.pieces import cleaved_molecules
+from covarlab.structure.reading import Structure
 from covarlab.work import kernel
 
 MIN_IDENTITY = 0.3
-_MAX_EXPECTED = 1e-3  # matches this good by chance
 _SHORTLIST = 12
-_GAP_OPEN, _GAP_EXTEND = 12, 1
-_BREAK_OPEN, _BREAK_EXTEND = 4, 0.1  # where the chain is broken, residues are expected to be missing
-_END_MUTATIONS = 3
+_FEWEST_UNMAPPED = 10  # columns that are worth looking for in other chains
 _TAGS = re.compile(r".{0,4}H{6,}.{0,3}|LVPRGSH?|ENLYFQ|LEVLFQGP|DYKDDDDK|WSHPQFEK")  # no evidence of kinship
 
 
@@ -33,6 +29,16 @@ class Match:
     row: int
     identity: float
     residues: np.ndarray  # for each of the alignment's columns, an index into `chain.residues`, or −1
+
+
+@dataclass(frozen=True, eq=False)
+class _Hit:
+    """The chain and the row that are most alike."""
+
+    score: float
+    chain: Chain
+    row: int
+    rows_searched: int
 
 
 def match_structure(
@@ -48,42 +54,26 @@ def match_structure(
     `within` marks the columns of one chain of a paired alignment, and `offered` limits the chains to choose from.
     """
     within = np.ones(alignment.codes.shape[1], bool) if within is None else within
+    if offered is None:
+        structure = join_pieces(alignment, structure, reference, within)
     chains = _candidates(alignment, structure, chain, offered or structure.chains)
-    first = 0 if reference is None else reference
-    codes = alignment.codes if within.all() else alignment.codes[:, within]
-    present = codes != alignment.alphabet.gap
-    # A fragment never carries the mapping, so that adding fragments to a file changes nothing.
-    size = present.sum(1) if reference is None else present[:, present[first]].sum(1)
-    whole = np.flatnonzero(2 * size >= size[first])
-
-    best_score, best = 0.0, None
-    for candidate in chains:
-        shared = _shared_words(codes, candidate.alphabet.encode(candidate.sequence), candidate.alphabet.gap)
-        untagged = _TAGS.sub(lambda tag: "X" * len(tag[0]), _plain(candidate))
-        shortlist = whole[np.argsort(-shared[whole], kind="stable")[:_SHORTLIST]]
-        for row in [first, *sorted(shortlist)]:
-            sequence, columns = _part(alignment, row, within)
-            score = _aligner(alignment.alphabet).score(sequence, untagged) if sequence else 0
-            if score > best_score:
-                best_score, best = score, (candidate, int(row), sequence, columns)
-
     found = "no row resembles it"
-    if best:
-        candidate, row, sequence, columns = best
-        pairs = _pair_residues(sequence, candidate)
-        own = _plain(candidate)
+    if hit := _best_hit(alignment, chains, reference, within):
+        sequence, columns = _part(alignment, hit.row, within)
+        pairs = pair_residues(sequence, hit.chain)
+        own = plain(hit.chain)
         identity = float(np.mean([sequence[a] == own[b] for a, b in pairs]))
-        searched = sum(len(other.sequence) for other in chains) * len(sequence) * len(whole)
-        enough = min(50, len(sequence) / 2, len(candidate.sequence) / 2)
-        significant = _expected(best_score, searched, alignment.alphabet) < _MAX_EXPECTED
+        searched = sum(len(other.sequence) for other in chains) * len(sequence) * hit.rows_searched
+        enough = min(50, len(sequence) / 2, len(own) / 2)
+        significant = expected(hit.score, searched, alignment.alphabet) < MAX_EXPECTED
         if identity >= MIN_IDENTITY and len(pairs) >= enough and (significant or sequence == own):
             pairs = pairs[columns[pairs[:, 0]] >= 0]
             residues = np.full(len(within), -1)
             residues[columns[pairs[:, 0]]] = pairs[:, 1]
-            return Match(candidate, row, identity, residues)
+            return Match(hit.chain, hit.row, identity, residues)
         found = (
-            f"at best, {len(pairs)} residues of chain {candidate.name!r} are {identity:.0%} identical to "
-            f"row {alignment.names[row]!r}, which is too weak a match"
+            f"at best, {len(pairs)} residues of chain {hit.chain.name!r} are {identity:.0%} identical to "
+            f"row {alignment.names[hit.row]!r}, which is too weak a match"
         )
     raise InputError(
         f"{structure.source}{'' if chain is None else f', chain {chain},'} does not match {alignment.source}: "
@@ -91,34 +81,71 @@ def match_structure(
     )
 
 
-def corresponding(chain: Chain, other: Chain) -> np.ndarray | None:
-    """If the two are copies of one molecule: for each residue of `chain`, its index in `other`, or −1."""
-    if chain.alphabet is not other.alphabet:
-        return None
-    own, its, index = _plain(chain), _plain(other), np.full(len(chain.residues), -1)
-    if own == its:
-        return np.arange(len(own))
-    if _aligner(chain.alphabet).score(own, its) < min(len(own), len(its)):
-        return None
-    pairs = _pair_residues(own, other)
-    index[pairs[:, 0]] = pairs[:, 1]
-    same = sum(own[a] == its[b] for a, b in pairs)
-    return index if same >= 0.95 * len(pairs) and 2 * same >= max(len(own), len(its)) else None
+def join_pieces(alignment: Alignment, structure: Structure, reference: int | None, within: np.ndarray) -> Structure:
+    """The structure, with one chain for each cleaved molecule that matches the marked columns."""
+    chains = _candidates(alignment, structure, None, structure.chains)
+    if len(chains) < 2 or not (hit := _best_hit(alignment, chains, reference, within)):
+        return structure
+    return structure.joined(cleaved_molecules(structure, _part(alignment, hit.row, within)[0], alignment.alphabet))
+
+
+def further_matches(
+    alignment: Alignment, structure: Structure, reference: int, unmapped: np.ndarray, mapped: Sequence[Chain]
+) -> list[Match]:
+    """The other chains that match columns which the `mapped` ones left."""
+    found = []
+    offered = [chain for chain in structure.chains if chain.alphabet is alignment.alphabet and chain not in mapped]
+    while offered and unmapped.sum() >= _FEWEST_UNMAPPED:
+        try:
+            match = match_structure(alignment, structure, None, reference, unmapped, offered)
+        except InputError:
+            break
+        offered.remove(match.chain)
+        matched = match.residues >= 0
+        is_copy = any(corresponding(chain, match.chain) is not None for chain in mapped)
+        if not is_copy or 2 * matched.sum() > len(match.chain.residues):  # a copy may only show one more loop
+            found.append(match)
+            unmapped = unmapped & ~matched
+    return found
+
+
+def _best_hit(alignment: Alignment, chains: Sequence[Chain], reference: int | None, within: np.ndarray) -> _Hit | None:
+    alphabet = alignment.alphabet
+    first = 0 if reference is None else reference
+    codes = alignment.codes if within.all() else alignment.codes[:, within]
+    present = codes != alphabet.gap
+    # A fragment never carries the mapping, so that adding fragments to a file changes nothing.
+    size = present.sum(1) if reference is None else present[:, present[first]].sum(1)
+    whole = np.flatnonzero(2 * size >= size[first])
+
+    best = None
+    for chain in chains:
+        shared = _shared_words(codes, alphabet.encode(chain.sequence), alphabet.gap)
+        untagged = _TAGS.sub(lambda tag: "X" * len(tag[0]), plain(chain))
+        shortlist = whole[np.argsort(-shared[whole], kind="stable")[:_SHORTLIST]]
+        for row in [first, *sorted(shortlist)]:
+            score = local_score(_part(alignment, row, within)[0], untagged, alphabet)
+            if score > (best.score if best else 0):
+                best = _Hit(score, chain, int(row), len(whole))
+    return best
 
 
 def _candidates(alignment: Alignment, structure: Structure, name: str | None, offered: Sequence[Chain]) -> list[Chain]:
-    """The chains to try: of identical ones, the first."""
+    """The chains to try: of identical ones, the first. A cleaved molecule answers to the name of any piece."""
     chains = [chain for chain in structure.chains if chain.alphabet is alignment.alphabet]
     if not chains:
         raise InputError(
             f"{structure.source} has no {alignment.alphabet.name} chain, so it does not match {alignment.source}. "
             "Give a structure of a member of this family."
         )
-    if name is not None and name not in (names := [chain.name for chain in chains]):
-        raise InputError(f"{structure.source} has no chain {name!r}. Choose from: {', '.join(map(repr, names))}.")
+    if name is not None:
+        if named := [chain for chain in chains if name == chain.name or name in chain.piece_names]:
+            return named
+        names = ", ".join(repr(chain.name) for chain in chains)
+        raise InputError(f"{structure.source} has no chain {name!r}. Choose from: {names}.")
     distinct: dict[str, Chain] = {}
     for chain in chains:
-        if chain.name == name or (name is None and chain in offered):
+        if chain in offered:
             distinct.setdefault(chain.sequence, chain)
     return list(distinct.values())
 
@@ -128,54 +155,7 @@ def _part(alignment: Alignment, row: int, within: np.ndarray) -> tuple[str, np.n
     sequence, columns = alignment.sequence(row)
     first_column = columns[columns >= 0][:1].sum()
     inside = within[np.maximum(np.maximum.accumulate(columns), first_column)]
-    return _letters(alignment.alphabet.encode(sequence)[inside], alignment.alphabet), columns[inside]
-
-
-def _plain(chain: Chain) -> str:
-    return _letters(chain.alphabet.encode(chain.sequence), chain.alphabet)
-
-
-def _letters(codes: np.ndarray, alphabet: Alphabet) -> str:
-    return alphabet.decode(codes).replace("-", "X")
-
-
-@cache
-def _substitution(alphabet: Alphabet) -> np.ndarray:
-    """Scores between codes, the last being an unknown residue."""
-    from Bio.Align import substitution_matrices
-
-    if alphabet is not PROTEIN:
-        return np.pad(np.where(np.eye(alphabet.gap), 5.0, -4.0), (0, 1), constant_values=-1)
-    return np.array(substitution_matrices.load("BLOSUM62").select(alphabet.residues + "X"))
-
-
-@cache
-def _aligner(alphabet: Alphabet) -> Any:
-    from Bio.Align import PairwiseAligner, substitution_matrices
-
-    matrix = substitution_matrices.Array(alphabet.residues + "X", 2, _substitution(alphabet))
-    extend = _GAP_EXTEND if alphabet is PROTEIN else 4
-    return PairwiseAligner(
-        mode="local", substitution_matrix=matrix, open_gap_score=-_GAP_OPEN, extend_gap_score=-extend
-    )
-
-
-def _expected(score: float, searched: float, alphabet: Alphabet) -> float:
-    """Karlin and Altschul's number of chance matches, with BLAST's constants or, for nucleotides, cautious ones."""
-    k, decay = (0.041, 0.267) if alphabet is PROTEIN else (0.1, 0.14)
-    return k * searched * math.exp(-decay * score)
-
-
-def _pair_residues(sequence: str, chain: Chain) -> np.ndarray:
-    """(row residue, chain residue) pairs. Unlike a plain aligner, this puts gaps where the chain is broken."""
-    alphabet = chain.alphabet
-    scores = _substitution(alphabet)[np.ix_(alphabet.encode(sequence), alphabet.encode(chain.sequence))]
-    gaps = np.where(chain.breaks, _BREAK_OPEN, float(_GAP_OPEN)), np.where(chain.breaks, _BREAK_EXTEND, _GAP_EXTEND)
-    pairs, _ = best_path(scores, _GAP_OPEN, _GAP_EXTEND, local=True, row_gaps=gaps)
-    # A local path stops short of a mutation at the very end. Unlike a tag, that leaves both with as much over.
-    before, after = pairs[0], np.array(scores.shape) - 1 - pairs[-1]
-    head, tail = (left[0] if left[0] == left[1] <= _END_MUTATIONS else 0 for left in (before, after))
-    return np.vstack([pairs[0] + np.arange(-head, 0)[:, None], pairs, pairs[-1] + np.arange(1, tail + 1)[:, None]])
+    return letters("".join(compress(sequence, inside)), alignment.alphabet), columns[inside]
 
 
 @kernel

@@ -6,7 +6,8 @@ import numpy as np
 import scipy
 
 from covarlab.msa.alphabet import PROTEIN
-from covarlab.structure.reading import Chain, Structure, best_atoms
+from covarlab.structure.chains import Chain, best_atoms
+from covarlab.structure.reading import Structure
 
 # Distances from a Cα to the second, third and fourth after it, and how far they may be off (Zhang and Skolnick 2005).
 _TRACE_SHAPES = {"E": ((6.1, 10.4, 13.0), 1.42), "H": ((5.45, 5.18, 6.37), 2.1)}
@@ -18,11 +19,11 @@ def secondary_structure(structure: Structure, chain: Chain) -> np.ndarray:
     elements += [("E", strand) for sheet in structure.model.sheets for strand in sheet.strands]
     if not elements and chain.alphabet is PROTEIN:
         return from_backbone(chain)
-    index = {str(residue.seqid): k for k, residue in enumerate(chain.residues)}
+    index = {chain.label(k): k for k in range(len(chain.residues))}
     states = np.full(len(chain.residues), "C")
     for state, element in elements:
-        first, last = (index.get(str(end.res_id.seqid)) for end in (element.start, element.end))
-        if element.start.chain_name == chain.name and first is not None and last is not None:
+        first, last = (index.get(f"{end.chain_name}:{end.res_id.seqid}") for end in (element.start, element.end))
+        if first is not None and last is not None:
             states[first : last + 1] = state
     return states
 
