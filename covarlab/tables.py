@@ -35,8 +35,10 @@ def parse_table(text: str, required: Collection[str]) -> pd.DataFrame:
         raise InputError(f"no line holds the column titles {', '.join(required)}. Put them above their columns")
     skipped, delimiter = header
     reader = csv.reader(islice(io.StringIO(text), skipped, None), delimiter=delimiter, skipinitialspace=True)
+    lines = {}
     try:
-        lines = {skipped + reader.line_num: [cell.strip() for cell in row] for row in reader}
+        for row in reader:
+            lines[skipped + reader.line_num] = [cell.strip() for cell in row]
     except csv.Error as error:
         raise InputError(f"line {skipped + reader.line_num} can't be read ({error}). Check its quotes") from None
 

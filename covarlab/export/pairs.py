@@ -12,6 +12,7 @@ import xarray as xr
 
 from covarlab.errors import InputError, check_choice
 from covarlab.export.drawing import Drawing, End, mmcif
+from covarlab.export.score_files import OUR_METHOD, OUR_PROBABILITY
 from covarlab.files import FilePath, write_text
 from covarlab.result import reference_sequence, settings
 
@@ -19,11 +20,42 @@ SUFFIXES = (".csv", ".rr", ".pml", ".cxc")
 # From Okabe and Ito's palette for colour-blind readers.
 KINDS = {"touching": "#0072B2", "between_copies": "#009E73", "apart": "#E69F00"}
 
+_PYMOL = """\
+# Open this in PyMOL. Blue pairs touch, green ones touch between copies, and orange ones don't touch.
+python
+def covarlab_draw(structure, colours, links):
+    # Every object takes a name that is still free, and nothing else in the session is changed.
+    model = cmd.get_unused_name('structure', 0)
+    cmd.load_raw(structure, 'cif', model)
+    cmd.color('gray80', model + ' and polymer')
+    names = dict((kind, cmd.get_unused_name(model + '_' + kind, 0)) for kind, a, b in links)
+    for kind, a, b in links:
+        cmd.distance(names[kind], model + ' and ' + a, model + ' and ' + b)
+    for kind, name in names.items():
+        cmd.color(colours[kind], name)
+        cmd.hide('labels', name)
+        cmd.set('dash_gap', 0, name)
+        cmd.set('dash_radius', 0.2, name)
+    cmd.orient(model)
+
+covarlab_draw({structure!a}, {colours}, [
+{links}
+])
+python end
+"""
+
 
 def write_pairs(result: xr.Dataset, pairs: pd.DataFrame, path: FilePath) -> list[Path]:
-    """Write a table from `top_pairs` as .csv, .rr (CASP), .pml (PyMOL) or .cxc (ChimeraX). Returns the files written.
+    """Write pairs for a spreadsheet, for another program, or to be drawn on the structure.
 
-    A PyMOL script holds its structure. A ChimeraX script opens one that is written beside it.
+    Args:
+        result: What `analyze` returned.
+        pairs: A table from `top_pairs`.
+        path: Its ending picks the kind: .csv, .rr (CASP), .pml (PyMOL) or .cxc (ChimeraX). A PyMOL script holds its
+            structure. A ChimeraX script opens one that is written beside it.
+
+    Returns:
+        The files written.
     """
     path = Path(path)
     check_choice("file type", suffix := path.suffix.lower(), SUFFIXES)
@@ -59,16 +91,19 @@ def _casp(result: xr.Dataset, pairs: pd.DataFrame) -> str:
     """Residues count from 1 along the sequence. Without a probability, scores are scaled to end at 1."""
     if "method" in pairs and pairs["method"].nunique() > 1:
         raise InputError("A CASP RR file holds one method's pairs. Show or choose just one.")
+    if pairs["probability"].notna().all():
+        confidence = pairs["probability"]
+        remark = OUR_PROBABILITY
+    else:
+        scores = pairs["score"] - min(pairs["score"].min(), 0)
+        confidence = scores / (scores.max() or 1)
+        remark = "REMARK The last field is a score, scaled to end at 1"
     sequence, start = reference_sequence(result)
-    scores = pairs["score"] - min(pairs["score"].min(), 0)
-    confidence = pairs["probability"].fillna(scores / (scores.max() or 1))
-    lines = [
-        f"{i - start + 1} {j - start + 1} 0 8 {p:.6f}"
-        for i, j, p in zip(pairs["i"], pairs["j"], confidence, strict=True)
-    ]
+    numbers = np.sort(pairs[["i", "j"]].to_numpy()) - start + 1
+    lines = [f"{i} {j} 0 8 {p:.6f}" for (i, j), p in zip(numbers, confidence, strict=True)]
     target = re.sub(r"[^\w.|/-]", "_", settings(result)["reference"])
-    head = ["PFRMAT RR", f"TARGET {target}", "METHOD covarlab", "MODEL 1", *textwrap.wrap(sequence, 50)]
-    return "\n".join([*head, *lines, "END\n"])
+    head = ["PFRMAT RR", f"TARGET {target}", "AUTHOR covarlab", OUR_METHOD, remark, "MODEL 1"]
+    return "\n".join([*head, *textwrap.wrap(sequence, 50), *lines, "END\n"])
 
 
 def _links(drawing: Drawing, pairs: pd.DataFrame) -> Iterator[tuple[str, tuple[End, End]]]:
@@ -81,25 +116,18 @@ def _links(drawing: Drawing, pairs: pd.DataFrame) -> Iterator[tuple[str, tuple[E
 
 def _pymol(result: xr.Dataset, pairs: pd.DataFrame) -> str:
     drawing = Drawing(result)
-    lines = [
-        "# Open this in PyMOL. Blue pairs touch, green ones touch between copies, and orange ones don't touch.",
-        "python",
-        f"cmd.load_raw({mmcif(drawing.structure)!a}, 'cif', 'structure')",
-        "cmd.color('gray80', 'structure and polymer')",
-    ]
-    links = list(_links(drawing, pairs))
-    for kind, ends in links:
-        a, b = (
-            f'structure and chain {e.chain} and resi {e.number} and name "{e.atom}"'.replace("-", "\\-") for e in ends
-        )
-        lines.append(f"cmd.distance({kind!r}, {a!r}, {b!r})")
-    lines += [f"cmd.color('0x{KINDS[kind][1:]}', {kind!r})" for kind in dict(links)]
-    return "\n".join([*lines, "python end", "hide labels", "set dash_gap, 0", "set dash_radius, 0.2", "orient\n"])
+    lines = []
+    for kind, ends in _links(drawing, pairs):
+        atoms = [f'chain {end.chain} and resi {end.number} and name "{end.atom}"'.replace("-", "\\-") for end in ends]
+        lines.append(f"    {(kind, *atoms)!a},")
+    colours = {kind: colour.replace("#", "0x") for kind, colour in KINDS.items()}
+    return _PYMOL.format(structure=mmcif(drawing.structure), links="\n".join(lines), colours=colours)
 
 
 def _chimerax(drawing: Drawing, pairs: pd.DataFrame, model: str) -> str:
-    lines = ["# Open this in ChimeraX. Keep the .cif file beside it.", f"open {model} id 99", "color #99 lightgray"]
+    """The model is called `last-opened`, because any number or name may be taken already."""
+    lines = ["# Open this in ChimeraX. Keep the .cif file beside it.", f"open {model}", "color last-opened lightgray"]
     for kind, ends in _links(drawing, pairs):
-        atoms = " ".join(f"#99/{end.chain}:{end.number}@{end.atom}" for end in ends)
-        lines.append(f"pbond {atoms} color {KINDS[kind]} radius 0.2 dashes 0 reveal true name {kind}")
-    return "\n".join(lines) + "\n"
+        atoms = "".join(f"/{end.chain}:{end.number}@{end.atom}" for end in ends)
+        lines.append(f"pbond last-opened & {atoms} color {KINDS[kind]} radius 0.2 dashes 0 reveal true name {kind}")
+    return "\n".join([*lines, "view last-opened\n"])

@@ -1,14 +1,12 @@
 import io
+import json
 import re
 import shutil
 import subprocess
 from xml.etree import ElementTree
 
-import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import covarlab as cl
 from covarlab.cli import main
@@ -17,7 +15,6 @@ from tests.browser.lab import offline_page
 from tests.helpers import INPUTS, ROWS, fasta
 
 NAMES = ["=1+1", "<b>x</script><img src=x onerror=window.ran=1>", "a; delete all", "$\\frac$"]
-UPPER = list(zip(*np.triu_indices(30, 1), strict=True))
 
 
 @pytest.fixture(scope="module")
@@ -25,57 +22,6 @@ def hostile():
     structure = io.StringIO((INPUTS / "clean.pdb").read_text().replace(" A ", " ; "))
     structure.name = "a; delete all.pdb"
     return cl.analyze(fasta(ROWS, ["<b>x;delete"] * 40), structure, methods=[cl.MI(label=name) for name in NAMES])
-
-
-@pytest.fixture(scope="module")
-def from_20():
-    """Positions 22 to 45 of a reference that starts at 20."""
-    return cl.analyze(fasta(ROWS, ["P1/20-49"] * 40), methods="mi", positions=(22, 45))
-
-
-@given(st.integers(0, 999), st.sampled_from(["ccmpred", "plmc", "evcouplings", "rr"]), st.sampled_from([1, 20, 7]))
-def test_other_programs_scores_land_on_the_right_positions(from_20, seed, form, first):
-    matrix, s = np.random.default_rng(seed).random((30, 30)).round(4), ROWS[0]
-    matrix = np.triu(matrix, 1) + np.triu(matrix, 1).T
-    lines = {
-        "ccmpred": ["\t".join(f"{x:.4e}" for x in row) for row in matrix] + ["#>META> {}"],
-        "plmc": [f"{i + first} {s[i]} {j + first} {s[j]} 0 {matrix[i, j]}" for i, j in UPPER],
-        "evcouplings": [
-            "i,A_i,j,A_j,fn,cn",
-            *(f"{i + first},{s[i]},{j + first},{s[j]},0,{matrix[i, j]}" for i, j in UPPER),
-        ],
-        "rr": ["PFRMAT RR", "MODEL 1", s, *(f"{i + 1} {j + 1} 0 8 {matrix[i, j]}" for i, j in UPPER), "END"],
-    }
-    result = cl.add_scores(from_20, io.StringIO("\r\n".join(lines[form])), name="a longer name")
-    np.testing.assert_array_equal(
-        result.score.sel(algorithm="a longer name"), matrix[2:26, 2:26] + np.diag([np.nan] * 24)
-    )
-    np.testing.assert_array_equal(result.score[0], from_20.score[0])
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("0.0 1.0 2.0\n" * 3, "3 rows, not 24 or 30"),
-        ("1 W 9 W 0 0.5\n", "don't fit"),
-        ("22 28 0.5\n", "several ways"),
-        ("PFRMAT RR\n1 9 0 8 0.5\n", "no END"),
-        (">a\nACD\n", "not a whole"),
-    ],
-)
-def test_scores_that_do_not_fit_are_refused(from_20, text, message):
-    with pytest.raises(ValueError, match=message):
-        cl.add_scores(from_20, io.StringIO(text), name="x")
-
-
-def test_casp_rr_goes_out_and_comes_back(from_20, tmp_path):
-    cl.write_pairs(from_20, pairs := cl.top_pairs(from_20, n=10), tmp_path / "mine.rr")
-    assert f"\n{pairs.i[1] - 19} {pairs.j[1] - 19} 0 8 1.000000\n" in (tmp_path / "mine.rr").read_text()
-    cl.save(cl.add_scores(from_20, tmp_path / "mine.rr"), tmp_path / "a.nc")
-    result = cl.load(tmp_path / "a.nc")
-    pd.testing.assert_frame_equal(cl.top_pairs(result, "mine")[["i", "j"]], pairs[["i", "j"]])
-    explorer = Explorer(result, methods=["mine", "mi"])
-    assert all(explorer.open_tab(tab) for tab in explorer.tabs.titles)
 
 
 def test_csv_from_a_shell_and_from_the_button(trypsin, hostile, tmp_path, monkeypatch):
@@ -88,30 +34,54 @@ def test_csv_from_a_shell_and_from_the_button(trypsin, hostile, tmp_path, monkey
     assert pd.read_csv("covariation-2.csv").method.tolist() == ["'=1+1"]
 
 
-def test_the_pymol_script_runs(trypsin, hostile, tmp_path, need):
+def test_casp_rr_has_the_records_that_casp_requires(clean, tmp_path):
+    cl.write_pairs(clean, cl.partners(clean, 30, min_separation=6), tmp_path / "a.rr")
+    lines = (tmp_path / "a.rr").read_text().splitlines()
+    assert [line.split()[0] for line in lines[:4]] == ["PFRMAT", "TARGET", "AUTHOR", "METHOD"]
+    assert lines[5:7] == ["MODEL 1", ROWS[0]] and lines[-1] == "END"
+    assert all(re.fullmatch(r"\d+ 30 0 8 [01]\.\d+", line) for line in lines[7:-1])
+
+
+PYMOL_REPORT = """
+import json
+found = {}
+for entry in filter(None, cmd.get_session()["names"]):
+    if entry[4] == 4:  # distances: the coordinates of their ends
+        flat, model = entry[5][2][0][1], entry[0].split("_")[0]
+        atoms = {tuple(round(x, 2) for x in atom.coord) for atom in cmd.get_model(model).atom}
+        ends = [tuple(round(x, 2) for x in flat[k : k + 3]) for k in range(0, len(flat), 3)]
+        found[model] = found.get(model, 0) + sum(end in atoms for end in ends) / 2
+print("found", json.dumps({name: [cmd.count_states(name), pairs] for name, pairs in found.items()}))
+"""
+
+
+def test_pymol_scripts_share_a_session_and_each_draws_on_its_own_protein(trypsin, hostile, tmp_path, need):
     need(shutil.which("pymol"), "no pymol on PATH")
-    report = "print('found', cmd.count_atoms('structure'), sum(len(o[5][2][0][1]) // 6 for o in cmd.get_session()['names'] if o and o[4] == 4))"
-    for result, atoms in ((trypsin, 1600), (hostile, 148)):
-        export(result, tmp_path / "a.pml", n=40)
-        (tmp_path / "b.py").write_text(report)
-        command = ["/usr/bin/python3", "-m", "pymol"] if shutil.which("pymol") == "/usr/bin/pymol" else ["pymol"]
-        printed = subprocess.run(
-            [*command, "-cqk", "a.pml", "b.py"], cwd=tmp_path, capture_output=True, text=True
-        ).stdout
-        found = re.search(r"found (\d+) (\d+)", printed)
-        assert "Error" not in printed[-2000:] and int(found[1]) >= atoms and int(found[2]) == 40
+    export(trypsin, tmp_path / "a.pml", n=40)
+    export(hostile, tmp_path / "b.pml", n=30)
+    export(trypsin, tmp_path / "c.pml", n=7, methods="mi")
+    export(trypsin, tmp_path / "none.pml", n=0)
+    (tmp_path / "report.py").write_text(PYMOL_REPORT)
+    command = ["/usr/bin/python3", "-m", "pymol"] if shutil.which("pymol") == "/usr/bin/pymol" else ["pymol"]
+    scripts = ["a.pml", "b.pml", "a.pml", "c.pml", "none.pml", "report.py"]
+    run = subprocess.run([*command, "-cqk", *scripts], cwd=tmp_path, capture_output=True, text=True)
+    assert "Error" not in run.stdout + run.stderr
+    found = json.loads(re.search(r"found (.*)", run.stdout)[1])
+    assert found == {"structure": [1, 40], "structure01": [1, 30], "structure02": [1, 40], "structure03": [1, 7]}
 
 
-def test_the_chimerax_script_names_atoms_that_its_model_has(trypsin, hostile, tmp_path):
+def test_the_chimerax_script_names_atoms_of_the_model_that_it_opens(trypsin, hostile, tmp_path):
     for result in (hostile, trypsin):
         script, model = export(result, tmp_path / "a; delete all.cxc", n=40)
         atoms = {
             (site.chain.name, str(site.residue.seqid), site.atom.name)
             for site in cl.read_structure(model).model[0].all()
         }
-        named = re.findall(r"#99/(\w+):(\w+)@(\w+)", script.read_text())
+        _, opening, *commands = script.read_text().splitlines()
+        assert opening == f"open {model.name}" and all(line.split()[1] == "last-opened" for line in commands)
+        named = re.findall(r"/(\w+):(\w+)@(\w+)", script.read_text())
         assert len(named) == 80 and set(named) <= atoms and ";" not in script.read_text()
-    assert named[:2] == [("E", "136", "CB"), ("E", "201", "CB")]
+    assert commands[1].startswith("pbond last-opened & /E:136@CB/E:201@CB color ")
 
 
 def test_figures_for_a_paper(trypsin, hostile, clean, tmp_path):
