@@ -1,6 +1,7 @@
 """Aligning two families, and writing the alignment out."""
 
 import json
+import re
 import textwrap
 from dataclasses import asdict
 from pathlib import Path
@@ -12,10 +13,12 @@ from covarlab.errors import InputError, check_choice
 from covarlab.files import FilePath, Source, write_text
 from covarlab.homology import crf
 from covarlab.homology.family import Family, read_family
+from covarlab.homology.modeller import Template, read_template
 from covarlab.homology.models import offsets
 from covarlab.homology.modes import MODES, Comparison, Scoring, scoring_for
 from covarlab.msa.alignment import Alignment
 from covarlab.result import FORMAT_VERSION
+from covarlab.structure.reading import Structure
 from covarlab.work import Cost
 
 _ROLES = ("query", "template")
@@ -78,42 +81,74 @@ def aligned(
     return pair.assign_attrs(settings=json.dumps({"mode": mode, "scoring": scoring and asdict(scoring)}))
 
 
-def _gapped(pair: xr.Dataset) -> tuple[str, str, str]:
-    """Both whole sequences with gaps, and each pair's confidence as a digit."""
-    query, template = pair.attrs["query_sequence"], pair.attrs["template_sequence"]
-    digits = [str(min(int(10 * value), 9)) for value in pair.confidence.values]
-    top, bottom, marks, i, j = "", "", "", 0, 0
-    for (a, b), digit in zip([*offsets(pair), (len(query), len(template))], [*digits, ""], strict=True):
+def format_pair(pair: xr.Dataset, form: str = "text", template_structure: Source | Structure | None = None) -> str:
+    """Lay out an alignment of two families' seeds, to read or for another program.
+
+    Args:
+        pair: What `align` returned.
+        form: "text", with confidences from 0 to 9 under it, or "fasta" or "pir".
+        template_structure: For "pir", the coordinates that MODELLER is to build on. The template's entry then names
+            that file and holds its residues. Without it, the template is only a sequence.
+
+    Returns:
+        The text.
+    """
+    check_choice("form", form, ("text", "fasta", "pir"))
+    if form == "pir":
+        return _pir(pair, template_structure)
+    names = [pair.attrs[role] for role in _ROLES]
+    rows = _gapped(pair.attrs["query_sequence"], pair.attrs["template_sequence"], offsets(pair))
+    return _records(names, rows) if form == "fasta" else _readable(names, rows, pair.confidence.values)
+
+
+def write_pair(pair: xr.Dataset, path: FilePath, template_structure: Source | Structure | None = None) -> None:
+    """Write an alignment of two families' seeds for another program.
+
+    Args:
+        pair: What `align` returned.
+        path: PIR if the name ends in .pir or .ali, and otherwise FASTA.
+        template_structure: For PIR, the coordinates that MODELLER is to build on.
+    """
+    form = "pir" if Path(path).suffix.lower() in (".pir", ".ali") else "fasta"
+    write_text(path, format_pair(pair, form, template_structure))
+
+
+def _gapped(query: str, template: str, matched: np.ndarray) -> list[str]:
+    """Both whole sequences with gaps, given the offsets of the aligned pairs."""
+    top = bottom = ""
+    i = j = 0
+    for a, b in [*matched, (len(query), len(template))]:
         top += query[i:a] + "-" * (b - j) + query[a : a + 1]
         bottom += "-" * (a - i) + template[j:b] + template[b : b + 1]
-        marks += " " * (a - i + b - j) + digit
         i, j = a + 1, b + 1
-    return top, bottom, marks
+    return [top, bottom]
 
 
-def format_pair(pair: xr.Dataset, form: str = "text") -> str:
-    """An alignment as "text" to read, with confidences from 0 to 9 under it, or as "fasta" or "pir"."""
-    check_choice("form", form, ("text", "fasta", "pir"))
-    *rows, marks = _gapped(pair)
-    names = [pair.attrs[role] for role in _ROLES]
-    if form == "text":
-        width, lines = max(10, *map(len, names)), []
-        for start in range(0, len(marks), 60):
-            for name, row in zip(names, rows, strict=True):
-                lines.append(f"{name:{width}} {start + 1 - row[:start].count('-'):5} {row[start : start + 60]}")
-            lines.append(f"{'confidence':{width + 6}} {marks[start : start + 60]}\n")
-        return "\n".join(lines)
-    if form == "pir":  # with the second lines that MODELLER wants
-        codes = [name.replace(":", "_") for name in names]
-        kinds = f"sequence:{codes[0]}::::::::", f"structureX:{codes[1]}:FIRST:@:LAST:@::::"
-        names, rows = (
-            [f"P1;{code}\n{kind}" for code, kind in zip(codes, kinds, strict=True)],
-            [f"{row}*" for row in rows],
-        )
+def _readable(names: list[str], rows: list[str], confidence: np.ndarray) -> str:
+    digits = (str(min(int(10 * value), 9)) for value in confidence)
+    marks = "".join(" " if "-" in column else next(digits) for column in zip(*rows, strict=True))
+    width = max(10, *map(len, names))
+    lines = []
+    for start in range(0, len(marks), 60):
+        for name, row in zip(names, rows, strict=True):
+            lines.append(f"{name:{width}} {start + 1 - row[:start].count('-'):5} {row[start : start + 60]}")
+        lines.append(f"{'confidence':{width + 6}} {marks[start : start + 60]}\n")
+    return "\n".join(lines)
+
+
+def _pir(pair: xr.Dataset, template_structure: Source | Structure | None) -> str:
+    query_code, template_code = (re.sub(r"[\s:/]", "_", pair.attrs[role]) for role in _ROLES)
+    if template_code == query_code:
+        template_code += "_template"
+    if template_structure is None:
+        template = Template(f"sequence:{template_code}::::::::", pair.attrs["template_sequence"], offsets(pair))
+    else:
+        template = read_template(pair, template_structure)
+    headers = [f"P1;{query_code}\nsequence:{query_code}::::::::", f"P1;{template_code}\n{template.description}"]
+    rows = _gapped(pair.attrs["query_sequence"], template.sequence, template.matched)
+    return _records(headers, [f"{row}*" for row in rows])
+
+
+def _records(headers: list[str], rows: list[str]) -> str:
     wrapped = (textwrap.fill(row, 60, break_on_hyphens=False) for row in rows)
-    return "".join(f">{name}\n{row}\n" for name, row in zip(names, wrapped, strict=True))
-
-
-def write_pair(pair: xr.Dataset, path: FilePath) -> None:
-    """Write an alignment: as PIR if the name ends in .pir or .ali, and otherwise as FASTA."""
-    write_text(path, format_pair(pair, "pir" if Path(path).suffix.lower() in (".pir", ".ali") else "fasta"))
+    return "".join(f">{header}\n{row}\n" for header, row in zip(headers, wrapped, strict=True))

@@ -1,4 +1,5 @@
 import io
+import re
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ import covarlab as cl
 from covarlab.cli import main
 from covarlab.homology.modes import MODES
 from covarlab.widgets import PairExplorer
-from tests.helpers import INPUTS, ROWS, fasta, random_rows
+from tests.helpers import INPUTS, REPORTED, ROWS, fasta, random_rows, trace, trace_lines
 
 (QUERY, QUERY_STRUCTURE), (TEMPLATE, TEMPLATE_STRUCTURE) = map(cl.example, ("venom_protease", "collagenase"))
 
@@ -81,6 +82,61 @@ def test_align_from_a_shell(proteases, tmp_path, capsys):
     np.testing.assert_allclose(model.trace, template.trace[pair.template_position - 1])
     cl.save(pair, tmp_path / "a.nc")
     assert cl.load(tmp_path / "a.nc").identical(pair)
+
+
+def pir_entries(pair, structure=None):
+    """The code, second line and row of the query, and of the template."""
+    entries = re.findall(r">P1;(.*)\n(.*)\n([^*]*)\*", cl.format_pair(pair, "pir", structure))
+    return [(code, description, row.replace("\n", "")) for code, description, row in entries]
+
+
+@pytest.fixture(scope="module")
+def itself():
+    return cl.align(INPUTS / "clean.fasta", INPUTS / "clean.fasta", mode="ppa")
+
+
+def test_without_a_structure_a_pir_file_claims_none(itself):
+    assert pir_entries(itself) == [
+        ("seq00", "sequence:seq00::::::::", ROWS[0]),
+        ("seq00_template", "sequence:seq00_template::::::::", ROWS[0]),
+    ]
+
+
+def named(text, name="t.pdb"):
+    file = io.StringIO(text)
+    file.name = name
+    return file
+
+
+@pytest.mark.parametrize(
+    ("lines", "span", "query", "template"),
+    [
+        (trace_lines(ROWS[0], "C", first=101), "101:C:130:C", ROWS[0], ROWS[0]),
+        (trace_lines(ROWS[0], " "), "1::30:", ROWS[0], ROWS[0]),
+        (trace_lines(ROWS[0], missing=(0, 10, 11)), "2:A:30:A", ROWS[0], "-KTAYCAKQR--SFVDEHFNRGLEWRPGLV"),
+        (trace_lines(f"GS{ROWS[0]}", first=-1), "-1:A:30:A", f"--{ROWS[0]}", f"GS{ROWS[0]}"),
+        (trace_lines("G" * 20) + trace_lines(ROWS[0], "B", y=30), "1:B:30:B", ROWS[0], ROWS[0]),
+        (trace_lines(ROWS[0].replace("S", "A")), "1:A:30:A", ROWS[0], ROWS[0].replace("S", "A")),
+        (re.sub("ATOM  (.*)MET", r"HETATM\1MSE", trace_lines(ROWS[0])), "1:A:30:A", ROWS[0], ROWS[0]),
+        (re.sub("ATOM  (.*)SER", r"HETATM\1SEP", trace_lines(ROWS[0])), "1:A:30:A", ROWS[0], ROWS[0].replace("S", "-")),
+    ],
+    ids=["renumbered", "unnamed", "missing", "tag", "second chain", "mutant", "MSE", "other HETATM"],
+)
+def test_a_pir_template_holds_what_modeller_reads_from_its_file(itself, lines, span, query, template):
+    found_query, found_template = pir_entries(itself, named(lines))
+    assert (found_query[2], *found_template[1:]) == (query, f"structureX:t.pdb:{span}::::", template)
+
+
+def test_a_pir_template_breaks_between_the_pieces_of_a_cleaved_chain(itself):
+    (*_, query), (_, description, template) = pir_entries(itself, REPORTED / "cleaved_chain.pdb")
+    assert description == "structureX:cleaved_chain.pdb:1:B:30:C::::"
+    assert template.count("/") == 1 and template.replace("/", "-") == query and query.replace("-", "") == ROWS[0]
+
+
+def test_a_pir_template_needs_a_name_that_the_format_can_hold(itself):
+    for file in (trace(ROWS[0]), named(trace_lines(ROWS[0]), "a:b.pdb")):
+        with pytest.raises(ValueError, match="plain name"):
+            cl.format_pair(itself, "pir", file)
 
 
 def test_tuning_improves_on_a_poor_start(proteases):
