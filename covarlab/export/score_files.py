@@ -62,8 +62,9 @@ def _titled(text: str) -> pd.DataFrame:
         raise InputError(f"none of its columns is titled {' or '.join(_SCORE_TITLES)}. Title the scores 'score'")
     if "number_i" in table:  # our own table, whose i and j count on through the chains
         table = table.drop(columns=["chain_i", "chain_j"], errors="ignore")
-    is_footnote = (table["j"] == "") & ~table["i"].str.isdigit()
-    return table.assign(score=table[score])[~is_footnote]
+    is_note = ~table["i"].str.contains(r"^\d") & ~table["j"].str.contains(r"\d")  # as units or a footnote are
+    is_total = table.iloc[:, 0].str.fullmatch(r"(?i)totals?:?")
+    return table.assign(score=table[score])[~is_note & ~is_total]
 
 
 def _untitled(text: str) -> tuple[pd.DataFrame, str]:

@@ -126,6 +126,7 @@ def test_an_evcouplings_complex_counts_each_chain_apart(lengths):
         ("Couplings;;\n\nI;J;CN\n4,0;23;9,0E-01\nFrom the paper;;", None),
         ("i,j,score,residue_i,residue_j\n4,23,0.9,ALA,Leu\n5,24,,Tyr,Glu", None),
         ("i,j,score,probability\n4,23,0.9,70", None),
+        ("method,i,j,score\n,-,-,bits\nmi,4,23,0.9\nTotal,4,23,0.9", None),
         ("i,j,probability\n4,23,90%", 0.9),
         ("i,A_i,j,A_j,fn,cn,segment_i,segment_j,probability,score\n4,A,23,L,0,0.9,A_1,A_1,0.7,3", 0.7),
         (rr("REMARK i j d1 d2 p", "A4 A23 0 8 0.9 # a remark"), 0.9),
