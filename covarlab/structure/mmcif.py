@@ -21,11 +21,13 @@ _NEEDED = (
 )
 
 
-def read_mmcif(source: str, text: str) -> gemmi.Structure:
-    """Every model of the first block, and its assemblies."""
+def read_mmcif(source: str, text: str, as_written: bool) -> gemmi.Structure:
+    """Every model of the first block, and its assemblies. `as_written` renames no chain."""
     block = gemmi.cif.read_string(text)[0]
     block.find_mmcif_category("_pdbx_sifts_xref_db.").erase()  # unused, and gemmi wants its residues in every model
     _complete_atoms(source, block)
+    if not as_written:
+        _rename_namesakes(block)
     structure = gemmi.make_structure_from_block(block)
     _multiply_operators(block, structure)
     return structure
@@ -56,6 +58,19 @@ def _complete_atoms(source: str, block: gemmi.cif.Block) -> None:
         elements = column("type_symbol")
         for k, name in enumerate(column("label_atom_id") or column("auth_atom_id")):
             elements[k] = next(filter(str.isalpha, name), "X")
+
+
+def _rename_namesakes(block: gemmi.cif.Block) -> None:
+    """Where molecules share the author's chain name and numbers, add to each later one's name its own label."""
+    atoms = block.find("_atom_site.", ["auth_asym_id", "label_asym_id", "auth_seq_id", "label_atom_id"])
+    owners: dict[tuple[str, str], str] = {}
+    later = set()
+    for chain, label, number, atom in atoms:
+        if atom in ("CA", "P") and owners.setdefault((chain, number), label) != label:
+            later.add((chain, label))
+    for row in atoms if later else ():
+        if (row[0], row[1]) in later:
+            row[0] = gemmi.cif.quote(row.str(0).strip() + row.str(1))
 
 
 def _multiply_operators(block: gemmi.cif.Block, structure: gemmi.Structure) -> None:

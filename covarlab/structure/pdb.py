@@ -8,16 +8,14 @@ _ATOMS = ("ATOM", "HETATM")
 _COLUMNS = 78  # old files number their lines after that
 
 
-def read_pdb(text: str) -> gemmi.Structure:
-    """Every model, with a chain in several parts wherever another molecule may start."""
+def read_pdb(text: str, as_written: bool) -> gemmi.Structure:
+    """Every model. Unless `as_written`, a chain comes in several parts wherever another molecule may start."""
     if _ends_inside_an_atom(text):
         raise ValueError("its last line is cut short")
+    if as_written:
+        return gemmi.read_pdb_string(text + "\n", max_line_length=_COLUMNS)
     marked = "\n".join(_mark_parts(_mark_models(text)))
     return gemmi.read_pdb_string(marked + "\n", max_line_length=_COLUMNS, split_chain_on_ter=True)
-
-
-def read_pdb_as_written(text: str) -> gemmi.Structure:
-    return gemmi.read_pdb_string(text + "\n", max_line_length=_COLUMNS)
 
 
 def _mark_models(text: str) -> Iterator[str]:

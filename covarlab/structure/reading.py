@@ -6,20 +6,18 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import gemmi
-import numpy as np
 
 from covarlab.errors import InputError
 from covarlab.files import Source, read_text
 from covarlab.structure.chains import Chain, join, polymers
+from covarlab.structure.confidence import holds_plddt
 from covarlab.structure.mmcif import read_mmcif
 from covarlab.structure.molecules import adopt_copies, separate
-from covarlab.structure.pdb import read_pdb, read_pdb_as_written
+from covarlab.structure.pdb import read_pdb
 
 MAX_BYTES = 500_000_000
 LOW_PLDDT = 70
 
-_PREDICTED = re.compile(r"(?m)_ma_qa_metric|^PARENT |(?i:^(TITLE|REMARK|HEADER).*(alphafold|esmfold|plddt))")
-_EXPERIMENTAL = re.compile(r"(?m)^(EXPDTA|_exptl\.)")
 _ENSEMBLE = re.compile(r"(?m)^(EXPDTA|_exptl\.method).*NMR|^TITLE.* t= *\d")  # GROMACS gives each frame's time
 
 
@@ -50,17 +48,9 @@ class Structure:
 
     @cached_property
     def is_predicted(self) -> bool:
-        """Whether B-factors hold pLDDT: the header says so or, in a bare file, they look like no B-factors."""
-        if self.model.cell.is_crystal() or self.model.resolution:
-            return False
-        chain = self.chains[0]
-        if _PREDICTED.search(self.text):
-            return bool(chain.b_factors.any())
-        if _EXPERIMENTAL.search(self.text) or len(set(chain.plddt)) == 1 or not 50 < chain.plddt.max() <= 100:
-            return False
-        one_to_a_residue = all(len({atom.b_iso for atom in residue}) == 1 < len(residue) for residue in chain.residues)
-        out_of_one = all(0 < atom.b_iso <= 1 for residue in chain.residues for atom in residue)
-        return one_to_a_residue or (out_of_one and bool(np.median(chain.plddt) > 50))
+        """Whether B-factors hold pLDDT."""
+        measured = self.model.cell.is_crystal() or self.model.resolution
+        return not measured and holds_plddt(self.text, self.chains[0])
 
 
 def read_file(source: "Source | Structure") -> Structure:
@@ -94,8 +84,8 @@ def _read_models(source: str, text: str, as_written: bool) -> gemmi.Structure:
         raise InputError(f"{source} is an alignment, not a structure. The alignment comes first.")
     try:
         if re.match(r"(\s*#.*\n)*\s*data_", text, re.IGNORECASE):
-            return read_mmcif(source, text)
-        return read_pdb_as_written(text) if as_written else read_pdb(text)
+            return read_mmcif(source, text, as_written)
+        return read_pdb(text, as_written)
     except InputError:
         raise
     except (RuntimeError, ValueError) as error:

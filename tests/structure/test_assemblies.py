@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import covarlab as cl
+from covarlab.export.drawing import Drawing
 from covarlab.widgets import Explorer
 from tests.helpers import INPUTS, ROWS, fasta, random_rows, trace, trace_lines
 
@@ -133,3 +134,20 @@ def test_structures_are_downloaded_once_and_bad_ones_never_kept(clean, tmp_path,
     for result in (*first, cl.with_structure(clean, "1ABC"), cl.with_structure(clean, "AF-P12345-F1")):
         np.testing.assert_allclose(result.distance, clean.distance)
     assert len(list((tmp_path / "cache").iterdir())) == 2
+
+
+@pytest.mark.parametrize("expression", ["(1,2)(3,4)", "(1-2)(3-4)", "(X0)(1, 2)(3,4)"])
+def test_a_product_of_operators_is_applied_from_right_to_left(expression):
+    """The wwPDB's dictionary: "the combinations of operations 3 and 4 followed by 1 and 2"."""
+    half_turn = [(1, 0, 0, 0), (0, -1, 0, -6), (0, 0, -1, 0)]
+    step = [(1, 0, 0, 0), (0, 1, 0, 10), (0, 0, 1, 0)]
+    text = remark(1, "A", IDENTITY, half_turn, step) + trace_lines(QUERY)
+    document = gemmi.cif.read_string(as_mmcif(text))
+    operators = document[0].find_mmcif_category("_pdbx_struct_oper_list.")
+    operators[2][0] = "4"
+    for name in ("3", "X0"):
+        operators.append_row([name, *list(operators[0])[1:]])
+    document[0].find_values("_pdbx_struct_assembly_gen.oper_expression")[0] = gemmi.cif.quote(expression)
+    result = analyze(document.as_string())
+    assert sorted(chain[0][0].pos.y for chain in Drawing(result).structure[0]) == [-16, -6, 0, 10]
+    assert result.distance_between.sel(measure="cb", i=5, j=5) == pytest.approx(6)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import covarlab as cl
-from tests.helpers import INPUTS, ROWS, fasta, random_rows, trace, trace_lines
+from tests.helpers import INPUTS, REPORTED, ROWS, fasta, random_rows, trace, trace_lines
 
 QUERY = ROWS[0]
 TAG = "MGSSHHHHHHSSGLVPRGSH"
@@ -122,3 +122,17 @@ def test_a_file_that_ends_inside_an_atom_is_refused(kept, clean):
         cl.read_structure(io.StringIO(text[: text.index("\nATOM", 5000) + 1 + kept]))
     without_an_end = io.StringIO(text[: text.index("\n", text.rindex("\nATOM") + 1)])
     np.testing.assert_array_equal(cl.with_structure(clean, without_an_end).distance, clean.distance)
+
+
+def test_a_lone_residue_between_missing_loops():
+    result = cl.analyze(REPORTED / "lone_residue.fasta", REPORTED / "lone_residue.pdb", methods="mi")
+    present = [*range(1, 46), 50, *range(59, 67)]
+    assert result.pdb_residue_i.values.tolist() == [f":{k}" if k in present else "" for k in range(1, 67)]
+
+
+def test_a_lone_residue_that_fits_twice_needs_its_number():
+    lines = trace_lines(QUERY, missing=[*range(16, 20), *range(21, 24)]).splitlines()
+    repeat = [QUERY[:18] + QUERY[20] + QUERY[19:], *ROWS[1:]]
+    assert numbers(io.StringIO("\n".join(lines)), repeat)[16:24] == [None] * 4 + [21] + [None] * 3
+    renumbered = "".join(f"{line[:22]}{k:4}{line[26:]}\n" for k, line in enumerate(lines, 1))
+    assert numbers(io.StringIO(renumbered), repeat)[15:25] == [16, *[None] * 8, 18]
