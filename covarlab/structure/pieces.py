@@ -15,7 +15,6 @@ from covarlab.structure.reading import Structure
 _MAX_EXPECTED_IF_WHOLE = 0.1  # a short piece can't match significantly, but must also continue another
 _OVERLAP = 3  # residues by which an alignment may run past a piece's end
 _NUMBER_SLACK = 10  # residues by which a structure's numbering may differ from the sequence's, across a cut
-_SHORT_CUT = 5  # missing residues, up to which the ends of a cut stay beside each other
 _NEAR = 3  # bonded steps between trace atoms
 
 
@@ -59,8 +58,8 @@ def _piece(chain: Chain, sequence: str) -> _Piece | None:
     return _Piece(chain, pairs[0], pairs[-1])
 
 
-def _link(a: _Piece, b: _Piece) -> tuple[float, int] | None:
-    """How surely `b` continues `a`: by how close the ends of a short cut are, and then by how much the two touch.
+def _link(a: _Piece, b: _Piece) -> float:
+    """How surely `b` continues `a`: the more the two touch, and the closer the ends of the cut. 0 if it does not.
 
     The chains of a complex touch too, but neither do their ends meet, nor do their numbers run on.
     """
@@ -71,12 +70,12 @@ def _link(a: _Piece, b: _Piece) -> tuple[float, int] | None:
     numbered_steps = b.chain.numbers[b.first[1]] - a.chain.numbers[a.last[1]]
     numbers_run_on = numbered_steps > 0 and abs(numbered_steps - steps) <= _NUMBER_SLACK
     if not (ends_meet or numbers_run_on):
-        return None
+        return 0.0
     trees = [scipy.spatial.KDTree(piece.chain.trace) for piece in (a, b)]
     touching = int(trees[0].count_neighbors(trees[1], _NEAR * step))
-    if steps <= _SHORT_CUT + 1 and apart <= step * steps:
-        return -apart, touching
-    return (-np.inf, touching) if touching else None
+    if steps == 1 and ends_meet:
+        return np.inf
+    return touching / max(apart, step * np.sqrt(steps))  # ends closer than a loose loop's say no more
 
 
 def _in_the_same_assemblies(structure: Structure, a: Chain, b: Chain) -> bool:

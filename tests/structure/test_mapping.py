@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import covarlab as cl
+from covarlab.structure.mapping import match_structure
 from tests.helpers import INPUTS, REPORTED, ROWS, fasta, random_rows, trace, trace_lines
 
 QUERY = ROWS[0]
@@ -107,7 +108,6 @@ def test_arsc_uses_the_structures_row_and_its_modified_cysteine(arsc):
 
 def test_the_benchmark_structures_map_to_their_own_numbers(shared):
     from benchmarks.families import family, index
-    from covarlab.structure.mapping import match_structure
 
     for name in index("contacts").index:
         alignment, path = family(name, 20)
@@ -136,3 +136,19 @@ def test_a_lone_residue_that_fits_twice_needs_its_number():
     assert numbers(io.StringIO("\n".join(lines)), repeat)[16:24] == [None] * 4 + [21] + [None] * 3
     renumbered = "".join(f"{line[:22]}{k:4}{line[26:]}\n" for k, line in enumerate(lines, 1))
     assert numbers(io.StringIO(renumbered), repeat)[15:25] == [16, *[None] * 8, 18]
+
+
+def test_no_residue_is_misplaced_when_loops_are_taken_out():
+    model = cl.read_structure(cl.example("trypsin")[1]).chains[0]
+    alignment = cl.read_alignment(fasta([model.sequence] * 2))
+    random = np.random.default_rng(0)
+    for _ in range(50):
+        first, island, second = random.integers([2, 1, 2], [10, 5, 10])
+        start = random.integers(10, 180)
+        kept = np.r_[:start, start + first : start + first + island, start + first + island + second : 223]
+        text = "".join(
+            f"ATOM  {k:5}  CA  {model.residues[k].name} A{k + 1:4}    {x:8.3f}{y:8.3f}{z:8.3f}\n"
+            for k, (x, y, z) in zip(kept, model.trace[kept], strict=True)
+        )
+        residues = match_structure(alignment, cl.read_structure(io.StringIO(text))).residues
+        assert np.flatnonzero(residues >= 0).tolist() == kept.tolist()

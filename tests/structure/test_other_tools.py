@@ -189,6 +189,18 @@ def test_pieces_of_different_molecules_are_not_mixed(trypsin):
     assert {label[:1] for label in lacking.pdb_residue_i.values} == {"", "B", "C"}
 
 
+@pytest.mark.parametrize("missing", [0, 1, 2, 3, 4])
+def test_two_cleaved_helices_side_by_side(missing, clean):
+    cuts = range(1, 14), range(14 + missing, 31)
+
+    def two(first, second):
+        molecules = (first, (0, 0, 0)), (second, BESIDE)
+        return "".join(edited(HELIX, names[k], shift=by, keep=cuts[k]) for names, by in molecules for k in (0, 1))
+
+    expected = placed(clean, two("AA", "BB"), assembly="file")
+    assert_same_distances(placed(clean, two("AD", "CB"), assembly="file"), expected)
+
+
 def test_pieces_that_each_count_from_one(clean):
     text = "".join(edited(HELIX, name, -k, keep=range(k + 1, k + 11)) for name, k in (("C", 20), ("A", 0), ("B", 10)))
     result = placed(clean, text)
