@@ -5,6 +5,7 @@ results come back in order, so sums are the same to the last bit however many th
 """
 
 import math
+import os
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -13,14 +14,29 @@ from dataclasses import dataclass
 from typing import Any, Self, TypeVar
 
 import numba
-import psutil
 
 from covarlab.errors import TooLargeError
+from covarlab.memory import free_memory
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a function when it is first called, and keep the code on disk if there is anywhere to write it."""
+    options = {"nogil": True, "error_model": "numpy"}
+    try:
+        return numba.njit(function, cache=True, **options)
+    except RuntimeError:  # a read-only install, and no writable home
+        return numba.njit(function, **options)
+
+
+def progress_bar(label: str, total: int | None, **options: Any) -> Any:
+    """A bar that shows in a terminal or a notebook, and never in a log."""
+    from tqdm.auto import tqdm  # in a notebook this loads ipywidgets, which `import covarlab` must not
+
+    disable = True if os.environ.get("TQDM_DISABLE") else None  # None leaves it to tqdm to look for a terminal
+    return tqdm(desc=label, total=total, leave=False, disable=disable, **options)
 
 
 def spans(count: int, size: int) -> list[tuple[int, int]]:
@@ -33,7 +49,10 @@ class Workers:
     """A pool of `numba.get_num_threads()` threads, and a bar that appears after a second."""
 
     def __init__(self, label: str, total: int | None = None) -> None:
-        self._label, self._total, self._done, self._start = label, total, 0, time.monotonic()
+        self._label = label
+        self._total = total
+        self._done = 0
+        self._start = time.monotonic()
         self._threads = numba.get_num_threads()
         self._pool = ThreadPoolExecutor(self._threads)
         self._bar: Any = None
@@ -50,12 +69,8 @@ class Workers:
         """Count finished tasks. The bar is made only when it is due: in a notebook, even a hidden one is ten widgets."""
         self._done += tasks if self._total else 0
         if self._bar is None and time.monotonic() - self._start > 1:
-            from tqdm.auto import tqdm  # in a notebook this loads ipywidgets, which `import covarlab` must not
-
             shape = "{desc}: {percentage:3.0f}%|{bar}| {remaining} left" if self._total else "{desc}: {elapsed}"
-            self._bar = tqdm(
-                desc=self._label, total=self._total, initial=self._done, leave=False, miniters=0, bar_format=shape
-            )
+            self._bar = progress_bar(self._label, self._total, initial=self._done, miniters=0, bar_format=shape)
         if self._bar is not None:
             self._bar.update(self._done - self._bar.n)
 
@@ -92,8 +107,8 @@ class Cost:
     bytes: float
 
     def check(self, what: str, way_forward: str, time_limit: float) -> None:
-        """Refuse work that would outlast `time_limit` seconds, or exhaust this machine's memory."""
-        free = psutil.virtual_memory().available
+        """Refuse work that would outlast `time_limit` seconds, or exhaust the memory that this process may use."""
+        free = free_memory()
         if self.bytes > free:
             raise TooLargeError(
                 f"{what} would need about {self.bytes / 1e9:,.1f} GB of memory, and {free / 1e9:.1f} GB "
