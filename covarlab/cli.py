@@ -1,6 +1,7 @@
 """The `covarlab` command."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -9,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 import covarlab as cl
-from covarlab.batch import TABLES
 from covarlab.files import check_writable
 from covarlab.homology.modes import MODES
-from covarlab.lab import open_app, open_lab
+from covarlab.jobs import TABLES
+from covarlab.lab import DEFAULT_FOLDER, open_app, open_lab
 from covarlab.methods import METHODS
 from covarlab.methods.base import PRESETS
 from covarlab.scoring import TIME_LIMIT
@@ -21,6 +22,8 @@ from covarlab.storage import check_target
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. Bad input gives one message and the status 1."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # as on stderr: not every encoding has every letter
     args, others = _parser().parse_known_args(argv)
     args.others = others
     if "passes_on" not in args:
@@ -63,7 +66,7 @@ def _parser() -> argparse.ArgumentParser:
     export.add_argument("-o", "--output", required=True, help=".csv, .rr, .pml, .cxc, .svg, .pdf, .png or .html")
     export.add_argument("-m", "--methods", nargs="+", metavar="NAME")
     export.add_argument("-n", type=int, help="pairs of each method; by default, L/2")
-    export.add_argument("--min-separation", type=int, help="by default, 6")
+    export.add_argument("--min-separation", type=int, help="by default, 6, or 4 for nucleotides, or 4 for nucleotides")
     export.add_argument("--between-chains", action="store_true", help="only the pairs between paired chains")
 
     align = commands.add_parser("align", help="align two families, and print the alignment")
@@ -74,18 +77,23 @@ def _parser() -> argparse.ArgumentParser:
     align.add_argument("--mode", choices=MODES, help="one of the paper's; by default, the fitted aligner")
     align.add_argument("--preset", choices=PRESETS, default="default")
     align.add_argument("--psipred", nargs=2, default=[None] * 2, metavar=("QUERY", "TEMPLATE"))
-    align.add_argument("--structures", nargs=2, metavar=("QUERY", "TEMPLATE"), help="report the MaxSub")
-    align.add_argument("--model", nargs=2, metavar=("TEMPLATE_STRUCTURE", "FILE"), help="write the Cα model")
+    align.add_argument(
+        "--structures",
+        nargs=2,
+        metavar=("QUERY", "TEMPLATE"),
+        help="report the MaxSub, and name the template's file in a .pir",
+    )
+    align.add_argument("--model", nargs=2, metavar=("TEMPLATE_STRUCTURE", "FILE"), help="write the C-alpha model")
 
     lab = commands.add_parser("lab", help="copy the notebooks to a folder, and open JupyterLab there")
-    lab.set_defaults(command=lambda args: open_lab(args.folder.expanduser().resolve(), args.teacher, args.others))
+    lab.set_defaults(command=lambda args: open_lab(args.others, args.teacher))
     lab.add_argument("--teacher", action="store_true", help="also copy the workshop's solutions")
     app = commands.add_parser("app", help="open the upload-and-explore page, with no code to see")
-    app.set_defaults(command=lambda args: open_app(args.folder.expanduser().resolve(), args.others))
+    app.set_defaults(command=lambda args: open_app(args.others))
     for server in (lab, app):
         server.set_defaults(passes_on=True)
-        server.epilog = "Other options, written as --port=8890, go to the server."
-        server.add_argument("folder", nargs="?", default="covarlab-notebooks", type=Path)
+        server.usage = "%(prog)s [FOLDER] [OPTION ...]"
+        server.epilog = f"The folder is {DEFAULT_FOLDER} by default. Other options, as --port 8890, go to the server."
     return parser
 
 
@@ -139,11 +147,16 @@ def _export(args: argparse.Namespace) -> None:
 def _align(args: argparse.Namespace) -> None:
     inputs = [args.query, args.template, *args.psipred, *(args.structures or []), args.model and args.model[0]]
     output, model = (path and _output(path, *inputs) for path in (args.output, args.model and args.model[1]))
+    if output and output.suffix == ".nc":
+        check_target(output)
     families = map(cl.read_family, (args.query, args.template), args.psipred)
     pair = cl.align(*families, mode=args.mode, preset=args.preset)
     print(cl.format_pair(pair))
-    if output:
-        (cl.save if output.suffix == ".nc" else cl.write_pair)(pair, output)
+    if output and output.suffix == ".nc":
+        cl.save(pair, output)
+    elif output:
+        template_structure = args.structures[1] if args.structures else args.model and args.model[0]
+        cl.write_pair(pair, output, template_structure)
     if model:
         cl.write_model(pair, args.model[0], model)
     if args.structures:

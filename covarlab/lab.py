@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from covarlab.files import write_text
 from covarlab.workshop import for_learners
 
 NOTEBOOKS = Path(notebooks.__file__).parent
+DEFAULT_FOLDER = "covarlab-notebooks"
 _LARGEST_UPLOAD = {"websocket_max_message_size": 200_000_000}  # the usual 10 MB would drop the connection
 
 
@@ -36,9 +37,11 @@ def warm_up() -> None:
         cl.analyze(cl.read_alignment(alignment).subsample(rows), structure, positions=(1, 20))
 
 
-def open_lab(folder: Path, teacher: bool, options: Sequence[str]) -> None:
+def open_lab(arguments: Sequence[str], teacher: bool) -> None:
+    """JupyterLab, in a folder of the notebooks. `arguments` are that folder and the server's options."""
     from jupyterlab.labapp import LabApp
 
+    folder, options = _folder_and_options(arguments, LabApp.flags)
     copy_notebooks(folder, teacher)
     warm_up()
     os.chdir(folder)
@@ -47,13 +50,28 @@ def open_lab(folder: Path, teacher: bool, options: Sequence[str]) -> None:
     LabApp.launch_instance([*settings, *as_root, *options])
 
 
-def open_app(folder: Path, options: Sequence[str]) -> None:
+def open_app(arguments: Sequence[str]) -> None:
     """The upload-and-explore page alone, under Voilà. Like JupyterLab, it asks for a token."""
     if not find_spec("voila"):
         raise cl.InputError('covarlab app needs Voilà. In your clone of covarlab, run: pip install ".[app]"')
     from voila.app import Voila
 
+    folder, options = _folder_and_options(arguments, Voila.flags)
     copy_notebooks(folder)
     warm_up()
     os.chdir(folder)
     Voila.launch_instance(["upload.ipynb", "--token", f"--Voila.tornado_settings={_LARGEST_UPLOAD}", *options])
+
+
+def _folder_and_options(arguments: Sequence[str], flags: Container[str]) -> tuple[Path, list[str]]:
+    """The folder is the first word that is neither an option nor its value. The server's `flags` take no value."""
+    options = list(arguments)
+    folder = DEFAULT_FOLDER
+    is_value = False
+    for place, word in enumerate(arguments):
+        is_option = word.startswith("-")
+        if not is_option and not is_value:
+            folder = options.pop(place)
+            break
+        is_value = is_option and "=" not in word and word.lstrip("-") not in flags
+    return Path(folder).expanduser().resolve(), options
