@@ -10,8 +10,9 @@ from covarlab.homology.models import match_seed
 from covarlab.methods import resolve
 from covarlab.methods.base import Fit
 from covarlab.methods.consensus import Consensus
+from covarlab.msa.filters import resolve_filters
 from covarlab.msa.sample import Sample
-from covarlab.msa.selection import resolve_filters, select
+from covarlab.msa.selection import select
 from covarlab.scoring import score
 from covarlab.structure.distances import distances, points_of
 
@@ -22,7 +23,9 @@ DEPTHS = {"L/4": 0.25, "L": 1, "4L": 4, "full": np.inf}
 def sample(name: str, depth: str) -> Sample:
     """The rows that `analyze` would score, of the family cut to a depth."""
     rows, columns = index("contacts").loc[name, ["sequences", "columns"]]
-    return select(family(name, int(min(DEPTHS[depth] * columns, rows)))[0], 0, resolve_filters(None)).sample()
+    selection = select(family(name, int(min(DEPTHS[depth] * columns, rows)))[0], 0, resolve_filters(None))
+    (whole,) = selection.blocks
+    return selection.sample(whole)
 
 
 def fit(name: str, depth: str, method: str) -> Fit:

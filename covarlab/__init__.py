@@ -30,7 +30,7 @@ from covarlab.methods.mutual_information import MI, MI3D, MI4D, MI4DSampled
 from covarlab.methods.pseudolikelihood import Gremlin, PlmDCA
 from covarlab.methods.psicov import Psicov, SlPsicov
 from covarlab.msa.alignment import read_alignment
-from covarlab.msa.selection import Filters
+from covarlab.msa.filters import Filters
 from covarlab.pipeline import analyze
 from covarlab.placement import with_structure
 from covarlab.result import settings

@@ -12,10 +12,12 @@ from covarlab.files import Source
 from covarlab.methods import PLAIN_DEFAULTS, MethodChoice, resolve
 from covarlab.msa.alignment import Alignment, read_alignment
 from covarlab.msa.alphabet import PROTEIN
+from covarlab.msa.filters import FilterChoice, resolve_filters
+from covarlab.msa.parts import with_whole_query
 from covarlab.msa.reference import has_query
-from covarlab.msa.selection import FilterChoice, resolve_filters, select
+from covarlab.msa.selection import select
 from covarlab.placement import ChainChoice, find_placement, place
-from covarlab.scoring import TIME_LIMIT, check_cost, score
+from covarlab.scoring import TIME_LIMIT, check_cost, score_blocks
 from covarlab.structure.mapping import match_structure
 from covarlab.structure.reading import Structure
 from covarlab.version import __version__
@@ -37,6 +39,9 @@ def analyze(
 ) -> xr.Dataset:
     """Score every pair of positions, and measure their distances in a structure.
 
+    Each chain or domain is scored from the rows that cover it, and pairs between two from the rows that cover both.
+    Where too few do, the scores are NaN, and `summary` says so.
+
     Args:
         alignment: A path, an open file, or what `read_alignment` returned.
         structure: The same for a PDB or mmCIF file; or a PDB id or an AlphaFold accession, to download.
@@ -53,7 +58,7 @@ def analyze(
 
     >>> import covarlab as cl
     >>> result = cl.analyze(*cl.example("trypsin"), methods="mi")
-    >>> cl.top_pairs(result, n=1, min_separation=6)[["pdb_residue_i", "pdb_residue_j"]].values.tolist()
+    >>> cl.top_pairs(result, n=1)[["pdb_residue_i", "pdb_residue_j"]].values.tolist()
     [['E:136', 'E:201']]
     """
     chosen = resolve(PLAIN_DEFAULTS if methods is None else methods, preset)
@@ -62,35 +67,31 @@ def analyze(
     if len(alignment) < 2:
         raise InputError(f"{alignment.source} holds only one sequence. Covariation needs an alignment of many.")
     lengths = alignment.lengths if lengths is None else lengths
+    alignment = with_whole_query(alignment, lengths)
     row = _reference_row(alignment, structure, reference, chain)
     filters = resolve_filters(filters, preset)
     selection = select(alignment, row, filters, positions, lengths)
-    rows, columns = selection.rows, selection.columns
-    if len(rows) < 2 or len(columns) < 2:
+    columns = selection.columns
+    if len(selection.rows) < 2 or len(columns) < 2:
         raise InputError(
-            f"{alignment.source}: only {len(rows)} row(s) and {len(columns)} position(s) pass the filters; "
+            f"{alignment.source}: only {len(selection.rows)} row(s) and {len(columns)} position(s) pass the filters; "
             f"{selection.fragments} rows cover too little of the reference {alignment.names[row]!r}. Loosen `filters`, "
-            "choose a shorter reference, or take the part that the rows cover with positions=(first, last)."
+            "or choose a shorter reference."
         )
     by_default = methods is None and preset == "default"
     if by_default and alignment.alphabet is PROTEIN and not columns.chain.any():
         chosen = resolve(["consensus", *PLAIN_DEFAULTS], preset)
-    passed, most = len(rows), selection.affordable_rows if by_default else len(rows)
-    check_cost(chosen, (most, len(columns)), alignment.alphabet, time_limit)
+    shapes = [selection.affordable_shape(block) if by_default else selection.shape(block) for block in selection.blocks]
+    check_cost(chosen, shapes, alignment.alphabet, time_limit)
     placement = structure and find_placement(alignment, structure, chain, assembly, row, lengths, columns.index)
 
-    selection = selection.at_most(most)
-    rows, sample = selection.rows, selection.sample()
+    if by_default:
+        selection = selection.thinned()
     try:
-        fits = score(sample, chosen, preset)
+        fits, unscored = score_blocks(selection, chosen, preset)
     except InputError as error:
         raise InputError(f"{alignment.source}: {error}.") from None
-    result = layout.new_result(alignment, columns, rows, fits).assign_attrs(
-        reference=alignment.names[row],
-        rows=len(rows),
-        fragments_dropped=selection.fragments,
-        effective_rows=float(sample.usual_weights.sum()),
-    )
+    result = layout.new_result(selection, fits, unscored)
     result = layout.with_settings(
         result,
         covarlab=__version__,
@@ -102,7 +103,6 @@ def analyze(
         lengths=lengths,
         preset=preset,
         filters=asdict(filters),
-        thinned_from=passed if passed > len(rows) else None,
         methods={method.label: {"method": method.name, **asdict(method)} for method in chosen},
         fits={label: dict(fit.details) for label, fit in fits.items()},
     )

@@ -3,6 +3,7 @@
 import gzip
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,24 +14,21 @@ from covarlab.methods.base import Fit
 from covarlab.msa.alignment import Alignment, encoded
 from covarlab.msa.alphabet import ALPHABETS
 from covarlab.msa.formats import Parsed
-from covarlab.msa.reference import CHAIN_NAMES, Columns, base_pairs, first_position
-from covarlab.msa.sample import Sample
+from covarlab.msa.reference import CHAIN_NAMES, Columns, base_pairs, first_position, reference_columns
+from covarlab.msa.selection import Block, Selection, reference_first
 from covarlab.structure.reading import Structure, parse_structure
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PAIR = ("i", "j")
 
 
-def new_result(alignment: Alignment, columns: Columns, rows: np.ndarray, fits: Mapping[str, Fit]) -> xr.Dataset:
-    """The scores with their labels, and the alignment. `rows` are the ones that were scored."""
+def new_result(selection: Selection, fits: Mapping[str, Fit], unscored: Mapping[Block, str]) -> xr.Dataset:
+    """The scores with their labels, the alignment, and which of its rows and columns were scored."""
+    alignment, columns = selection.alignment, selection.columns
     stored: dict[str, Any] = {"names": alignment.names, "rows": alignment.rows, "annotations": alignment.annotations}
     stored["aligned"] = None if alignment.aligned is None else alignment.aligned.tolist()
-    used = np.zeros(len(alignment), np.int8)
-    used[rows] = 1
-    result = _scores(fits, columns.position).assign(
-        row_used=("row", used), alignment=("alignment_byte", pack(json.dumps(stored)))
-    )
-    result.attrs["format_version"] = FORMAT_VERSION
+    result = _scores(fits, columns.position).assign(alignment=("alignment_byte", pack(json.dumps(stored))))
+    result = with_selection(result, selection, unscored).assign_attrs(format_version=FORMAT_VERSION)
     return with_labels(
         result,
         chain=np.array(list(CHAIN_NAMES))[columns.chain],
@@ -42,6 +40,39 @@ def new_result(alignment: Alignment, columns: Columns, rows: np.ndarray, fits: M
         plddt=np.full(len(columns), np.nan),
         paired_with=base_pairs(alignment, columns),
     )
+
+
+def with_selection(result: xr.Dataset, selection: Selection, unscored: Mapping[Block, str]) -> xr.Dataset:
+    """A result that records which rows and columns were scored together, and why any blocks were not."""
+    alignment, columns = selection.alignment, selection.columns
+    block_rows = np.array([np.isin(np.arange(len(alignment)), block.rows) for block in selection.blocks], np.int8)
+    part = np.full(alignment.codes.shape[1], -1, np.int16)
+    part[columns.index] = selection.part
+    parts = [
+        {"chain": CHAIN_NAMES[own.chain[0]], "first": own.position[0], "last": own.position[-1], "size": len(own)}
+        for own in (columns[selection.part == k] for k in np.unique(selection.part))
+    ]
+    blocks = [
+        {
+            "pairs": block.pairs,
+            "rows": len(block.rows),
+            "effective_rows": selection.sample(block).usual_weights.sum(),
+            "thinned_from": block.thinned_from,
+            "unscored": unscored.get(block),
+        }
+        for block in selection.blocks
+    ]
+    result = result.assign(
+        row_used=("row", block_rows.max(0)), block_rows=(("block", "row"), block_rows), part=("aligned_column", part)
+    ).assign_attrs(
+        reference=alignment.names[selection.reference],
+        rows=len(selection.rows),
+        fragments_dropped=selection.fragments,
+        effective_rows=selection.effective_rows,
+    )
+    thinned_from = len(alignment) - selection.fragments - selection.filtered
+    is_thinned = any(block.thinned_from for block in selection.blocks)
+    return with_settings(result, parts=parts, blocks=blocks, thinned_from=thinned_from if is_thinned else None)
 
 
 def _scores(fits: Mapping[str, Fit], positions: np.ndarray) -> xr.Dataset:
@@ -137,10 +168,11 @@ def alignment_of(result: xr.Dataset) -> Alignment:
     return encoded(made["alignment"], parsed, ALPHABETS[made["alphabet"]], aligned and np.array(aligned))
 
 
-def reference_sequence(result: xr.Dataset) -> tuple[str, int]:
+def reference_sequence(result: xr.Dataset, alignment: Alignment | None = None) -> tuple[str, int]:
     """The whole reference, and the position of its first residue."""
-    alignment, row = alignment_of(result), settings(result)["reference_index"]
-    return alignment.sequence(row)[0], first_position(alignment, row)
+    alignment, row = alignment or alignment_of(result), settings(result)["reference_index"]
+    written = alignment.rows[row][: result.column_i.values[0] - 1]
+    return alignment.sequence(row)[0], int(result.i.values[0]) - sum(map(str.isalpha, written))
 
 
 def column_index(result: xr.Dataset, alignment: Alignment) -> np.ndarray:
@@ -148,20 +180,36 @@ def column_index(result: xr.Dataset, alignment: Alignment) -> np.ndarray:
     return np.searchsorted(alignment.offsets(settings(result)["reference_index"]), result.column_i.values - 1)
 
 
-def chain_index(result: xr.Dataset) -> np.ndarray:
-    """For each position, its chain, from 0."""
-    return np.array([CHAIN_NAMES.index(name) for name in result.chain_i.values])
+def stored_columns(result: xr.Dataset, alignment: Alignment) -> Columns:
+    """The reference's columns inside the result's `positions` setting, numbered as the result numbers them."""
+    made = settings(result)
+    start = reference_sequence(result, alignment)[1]
+    shift = first_position(alignment, made["reference_index"]) - start
+    positions = made["positions"] and np.add(made["positions"], shift).tolist()
+    columns = reference_columns(alignment, made["reference_index"], positions)
+    return replace(columns, position=columns.position - shift)
 
 
-def sample_of(result: xr.Dataset) -> Sample:
-    """The rows and columns that were scored."""
+def selection_of(result: xr.Dataset) -> Selection:
+    """The rows and columns that `analyze` scored, even if the result has since been cut."""
     alignment, made = alignment_of(result), settings(result)
-    others = np.setdiff1d(np.flatnonzero(result.row_used.values), made["reference_index"])
-    codes = alignment.codes[np.ix_(np.r_[made["reference_index"], others], column_index(result, alignment))]
-    offsets = result.i.values - first_position(alignment, made["reference_index"])
-    return Sample(
-        codes, alignment.alphabet, chain_index(result), alignment.sequence(made["reference_index"])[0], offsets
-    )
+    reference = made["reference_index"]
+    columns = stored_columns(result, alignment)
+    columns = columns[result.part.values[columns.index] >= 0]
+    part = result.part.values[columns.index]
+    chains = np.array([CHAIN_NAMES.index(own["chain"]) for own in made["parts"]])
+    blocks = [
+        Block(tuple(map(tuple, own["pairs"])), reference_first(rows, reference), own["thinned_from"])
+        for own, rows in zip(made["blocks"], result.block_rows.values, strict=True)
+    ]
+    fragments = result.attrs["fragments_dropped"]
+    filtered = len(alignment) - fragments - (made["thinned_from"] or result.attrs["rows"])
+    return Selection(alignment, reference, replace(columns, chain=chains[part]), part, blocks, fragments, filtered)
+
+
+def offsets_in(selection: Selection, result: xr.Dataset) -> np.ndarray:
+    """For each of a result's positions, its offset in the selection's columns."""
+    return np.searchsorted(selection.columns.column, result.column_i.values)
 
 
 def structure_of(result: xr.Dataset) -> Structure:

@@ -1,6 +1,6 @@
 """Running methods on a sample, with the presets' treatment of empty and invariant columns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -8,13 +8,23 @@ import numpy as np
 
 from covarlab.errors import InputError
 from covarlab.methods.base import Combined, Fit, Method
+from covarlab.methods.corrections import levelled
 from covarlab.msa.alphabet import PROTEIN, Alphabet
 from covarlab.msa.sample import Sample
+from covarlab.msa.selection import Block, Selection
 from covarlab.msa.weights import weights_cost
 from covarlab.work import Cost
 
 MAX_GAPS = 0.9
 TIME_LIMIT = 3600
+
+
+class NothingToScore(InputError):
+    """A sample that is too narrow, or too uniform."""
+
+    def __init__(self, reason: str, fix: str) -> None:
+        super().__init__(f"{reason}. {fix}")
+        self.reason = reason
 
 
 def estimate(methods: Sequence[Method], shape: Sequence[int], alphabet: Alphabet) -> Cost:
@@ -27,16 +37,63 @@ def estimate(methods: Sequence[Method], shape: Sequence[int], alphabet: Alphabet
     )
 
 
-def check_cost(methods: Sequence[Method], shape: Sequence[int], alphabet: Alphabet, time_limit: float) -> None:
-    """Refuse work that can't be done, or would outlast the limit or exhaust memory, naming the method to blame."""
+def check_cost(methods: Sequence[Method], shapes: Sequence[Sequence[int]], alphabet: Alphabet, limit: float) -> None:
+    """Refuse to score samples of these shapes if that can't be done, or would outlast the limit or exhaust memory."""
     for method in methods:
         if method.predicts_contacts and alphabet is not PROTEIN:
             raise InputError(f"{method.label} was fitted on proteins, and these are nucleotides. Use mi3d or gremlin.")
+    costs = [estimate(methods, shape, alphabet) for shape in shapes]
+    shape = shapes[np.argmax([cost.seconds for cost in costs])]
     alone = {method: estimate([method], shape, alphabet) for method in methods}
     worst = max(alone, key=lambda method: alone[method].seconds + alone[method].bytes / 1e7)
     way_forward = f"Use {worst.cheaper} instead, or fewer columns with positions=(first, last), or fewer rows."
     what = f"{worst.label} on {shape[0]:,} rows × {shape[1]:,} columns"
-    estimate(methods, shape, alphabet).check(what, way_forward, time_limit)
+    Cost(sum(cost.seconds for cost in costs), max(cost.bytes for cost in costs)).check(what, way_forward, limit)
+
+
+def score_blocks(
+    selection: Selection,
+    methods: Sequence[Method],
+    preset: str = "default",
+    vary: Callable[[Sample], Sample] = lambda sample: sample,
+) -> tuple[dict[str, Fit], dict[Block, str]]:
+    """Each method's fit over all the columns, by label; and for each block that is left NaN, the reason.
+
+    `vary` changes each block's sample first, as by shuffling it.
+    """
+    fits, unscored = {}, dict.fromkeys(selection.too_shallow, "too few rows")
+    for block in selection.blocks:
+        if block not in unscored:
+            try:
+                fits[block] = score(vary(selection.sample(block)), methods, preset)
+            except NothingToScore as error:
+                unscored[block] = error.reason
+                failure = error
+    if not fits:
+        raise failure
+    return {method.label: _joined(selection, fits, method) for method in methods}, unscored
+
+
+def _joined(selection: Selection, blocks: Mapping[Block, Mapping[str, Fit]], method: Method) -> Fit:
+    """One method's fits of the blocks, side by side."""
+    fits = {block: own[method.label] for block, own in blocks.items()}
+    if len(selection.blocks) == 1:
+        return fits[selection.blocks[0]]
+    raw, scores, probability = np.full((3, *[len(selection.columns)] * 2), np.nan)
+    for block, fit in fits.items():
+        held = selection.held(block)
+        own = held[np.ix_(*[selection.inside(block)] * 2)]
+        raw[held] = fit.raw[own]
+        scores[held] = fit.score[own]
+        if fit.probability is not None:
+            probability[held] = fit.probability[own]
+    if not method.predicts_contacts:
+        deepest = max(fits, key=lambda block: selection.sample(block).usual_weights.sum())
+        standard = scores[selection.held(deepest)]
+        for held in map(selection.held, fits.keys() - {deepest}):
+            scores[held] = levelled(scores[held], standard)
+    details = [dict(fits[block].details) if block in fits else None for block in selection.blocks]
+    return Fit(raw, scores, {"blocks": details}, probability)
 
 
 def fitted_columns(sample: Sample) -> np.ndarray:
@@ -51,13 +108,13 @@ def score(
     invariant = (sample.codes == sample.codes[0]).all(0)
     fitted = fitted_columns(sample) if preset == "default" else np.ones_like(invariant)
     if np.count_nonzero(fitted & ~invariant) < 2:
-        raise InputError(
-            "there is no variation to measure: fewer than two columns differ between the rows. "
-            "Add more distant homologs"
-        )
+        reason = "there is no variation to measure: fewer than two columns differ between the rows"
+        raise NothingToScore(reason, "Add more distant homologs")
     for method in methods:
         if fitted.sum() < method.min_columns:
-            raise InputError(f"{method.label} needs at least {method.min_columns} columns. Give a longer alignment")
+            raise NothingToScore(
+                f"{method.label} needs at least {method.min_columns} columns", "Give a longer alignment"
+            )
     sample, block = sample.columns(fitted), np.ix_(fitted, fitted)
     by_label = {method.label: method for method in methods}
 

@@ -16,10 +16,10 @@ from covarlab.analysis.networks import indirect_path
 from covarlab.analysis.numbering import find_residue, residue_names
 from covarlab.analysis.overlap import membership
 from covarlab.errors import InputError, check_choice
-from covarlab.methods import METHODS
-from covarlab.msa.sample import Sample
-from covarlab.result import check_method, has_structure, index_of, methods_of, sample_of, settings
+from covarlab.msa.selection import Selection
+from covarlab.result import check_method, has_structure, index_of, methods_of, selection_of
 from covarlab.structure.distances import MEASURES
+from covarlab.summary import predicts_contacts
 from covarlab.widgets.style import method_colours
 
 MAX_PAIRS = 5000
@@ -56,7 +56,7 @@ class View(traitlets.HasTraits):
     n = traitlets.CInt(0, min=0, max=MAX_PAIRS)
     min_score = traitlets.CFloat(None, allow_none=True)
     min_probability = traitlets.CFloat(None, allow_none=True)
-    min_separation = traitlets.CInt(6, min=1)
+    min_separation = traitlets.CInt(1, min=1)
     cutoff = traitlets.CFloat(ranking.CUTOFF, min=0)
     measure = traitlets.Enum(MEASURES, "cb")
     between_chains = traitlets.Bool(False)
@@ -75,20 +75,40 @@ class View(traitlets.HasTraits):
         if not isinstance(result, xr.Dataset) or "score" not in result:
             raise InputError(f"A panel shows what analyze() or load() returned, not a {type(result).__name__}.")
         super().__init__()
-        self.result, self.size, self.has_structure = result, result.sizes["i"], has_structure(result)
-        self.names = dict(zip(result.i.values.tolist(), residue_names(result).tolist(), strict=True))
-        self.colours = method_colours(result)
+        self._result = result
         self._listeners: list[Callable[[set[str]], None]] = []
         self._memos: dict[str, tuple[Any, Any]] = {}
         self.update(methods=methods_of(result)[0], n=self.size // 2, measure=ranking.default_measure(result))
+        self.update(min_separation=ranking.default_separation(result))
         self._initial = self.state()
         self.update(**controls)
 
+    @property
+    def result(self) -> xr.Dataset:
+        return self._result
+
+    @property
+    def size(self) -> int:
+        return self.result.sizes["i"]
+
+    @property
+    def has_structure(self) -> bool:
+        return has_structure(self.result)
+
+    @cached_property
+    def names(self) -> dict[int, str]:
+        """Each position's name, such as "S195"."""
+        return dict(zip(self.result.i.values.tolist(), residue_names(self.result).tolist(), strict=True))
+
+    @cached_property
+    def colours(self) -> dict[str, str]:
+        return method_colours(self.result)
+
     def __setattr__(self, name: str, value: Any) -> None:
-        if self.has_trait(name):
-            self.update(**{name: value})
-        else:
+        if name.startswith("_") or name == "notify_change":  # traitlets swaps that method while it holds changes
             super().__setattr__(name, value)
+        else:
+            self.update(**{name: value})
 
     def __repr__(self) -> str:
         return f"View({', '.join(f'{name}={value!r}' for name, value in self.state().items())})"
@@ -168,8 +188,8 @@ class View(traitlets.HasTraits):
         return self._memos[name][1]
 
     @cached_property
-    def sample(self) -> Sample:
-        return sample_of(self.result)
+    def selection(self) -> Selection:
+        return selection_of(self.result)
 
     @property
     def separation(self) -> Any:
@@ -199,8 +219,7 @@ class View(traitlets.HasTraits):
         return bool(self.result.probability.sel(algorithm=method).notnull().any())
 
     def predicts_contacts(self, method: str) -> bool:
-        kind = METHODS.get(settings(self.result)["methods"].get(method, {}).get("method"))
-        return bool(kind and kind.predicts_contacts)
+        return predicts_contacts(self.result, method)
 
     def title(self, method: str) -> str:
         """A method's name, with a warning if it measures more than covariation."""

@@ -5,7 +5,7 @@ import pandas as pd
 import xarray as xr
 
 from covarlab.analysis.curves import by_method
-from covarlab.analysis.ranking import CUTOFF, distances, how_many, nearest, ranked, separations
+from covarlab.analysis.ranking import CUTOFF, distances, far_enough, how_many, nearest, ranked, separations
 from covarlab.result import need_structure
 
 RANGES = {"short": (6, 11), "medium": (12, 23), "long": (24, np.inf)}
@@ -22,10 +22,11 @@ def precision(pairs: pd.DataFrame, between_copies: bool = True) -> float:
 
 
 def chance(
-    result: xr.Dataset, *, min_separation: float = 1, measure: str | None = None, cutoff: float = CUTOFF
+    result: xr.Dataset, *, min_separation: float | None = None, measure: str | None = None, cutoff: float = CUTOFF
 ) -> float:
-    """The precision of pairs drawn at random."""
-    return _share(nearest(result, measure)[separations(result) >= max(min_separation, 1)], cutoff)
+    """The precision of pairs drawn at random from those that were scored."""
+    eligible = far_enough(result, min_separation) & result.score.notnull().any("algorithm").values
+    return _share(nearest(result, measure)[eligible], cutoff)
 
 
 def contacts_found(
@@ -41,7 +42,7 @@ def contacts_found(
     The attribute `contacts` is their number. As in the paper, they are those within one copy of the chain.
     """
     need_structure(result)
-    touching = (distances(result, measure) < cutoff) & (separations(result) >= max(min_separation, 1))
+    touching = (distances(result, measure) < cutoff) & far_enough(result, min_separation)
     total, pairs = int(touching.sum()) // 2, np.arange(1, how_many(result, n) + 1)
 
     def found(method: str) -> np.ndarray:
@@ -57,7 +58,7 @@ def precision_by_range(result: xr.Dataset, *, measure: str | None = None, cutoff
     distance, separation = nearest(result, measure), separations(result)
 
     def table(method: str) -> list[list[float]]:
-        pairs = tuple(ranked(result, method))
+        pairs = tuple(ranked(result, method, 1))
         apart, away = separation[pairs], distance[pairs]
         in_range = [away[(low <= apart) & (apart <= high)] for low, high in RANGES.values()]
         return [[_share(part[: result.sizes["i"] // k], cutoff) for k in TOPS.values()] for part in in_range]

@@ -41,7 +41,8 @@ def find_residue(result: xr.Dataset, residue: str | int) -> int:
 def residue_numbers(result: xr.Dataset) -> np.ndarray:
     """Each position's number as people know it: the structure's, or in brackets the reference's where it has none."""
     chains, numbers = _chains_and_numbers(result)
-    if len(set(result.chain_i.values)) > 1:
+    known = numbers[numbers != ""]
+    if len(set(result.chain_i.values)) > 1 or len(set(known)) < len(known):  # as when a cleaved chain's pieces restart
         numbers = np.where(numbers == "", "", chains + ":" + numbers)
     return np.where(numbers == "", "(" + result.number_i.values.astype(str) + ")", numbers)
 

@@ -5,10 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 import xarray as xr
 
-from covarlab.analysis.columns import column_conservation
+from covarlab.analysis.columns import by_column, column_conservation
 from covarlab.files import Source
 from covarlab.msa.alignment import Alignment, read_alignment
-from covarlab.msa.selection import FilterChoice, resolve_filters, select
+from covarlab.msa.alphabet import PROTEIN
+from covarlab.msa.filters import FilterChoice, coverage, identity_to, resolve_filters
+from covarlab.msa.parts import with_whole_query
+from covarlab.msa.sample import Sample
+from covarlab.msa.selection import Selection, select
 
 # By effective rows per position. The shares are the quartiles in docs/benchmarks.md.
 _EXPECT = "{}. Expect about {} of GREMLIN's top L/5 long-range pairs to be contacts."
@@ -30,27 +34,40 @@ def assess(
 ) -> xr.Dataset:
     """What an alignment offers, after the filters.
 
-    By position `i`: `effective_rows`, the share of `gaps`, and `conservation`. By `row` of the file: `coverage`,
-    `identity` to the reference, and whether it is `kept`. The attributes hold the totals and a `verdict`.
+    By position `i`: `effective_rows`, the share of `gaps`, and `conservation`. By `row` of the file: `coverage` of
+    the chain or domain that it covers best,    `identity` to the reference, and whether it is `kept`. The attributes hold the totals and a `verdict`.
     """
     alignment = read_alignment(alignment)
-    chosen = select(
-        alignment, alignment.find(reference), resolve_filters(filters), positions, lengths or alignment.lengths
-    )
-    kept, size = np.isin(np.arange(len(alignment)), chosen.rows), len(chosen.columns)
-    by_position, effective = np.empty((3, 0)), 0.0
-    if size:
-        sample = chosen.sample()
-        effective, residues = float(sample.usual_weights.sum()), sample.counts(sample.usual_weights)[:, :-1].sum(1)
-        by_position = np.array([residues, sample.counts()[:, -1] / kept.sum(), column_conservation(sample)])
-    verdict = next(text for least, text in VERDICTS if effective / max(size, 1) >= least)
-    if alignment.alphabet.name != "protein":
-        verdict = (
-            "Nucleotides. Base pairs that vary often show with some tens of effective rows; conserved ones never do."
-        )
+    lengths = lengths or alignment.lengths
+    alignment = with_whole_query(alignment, lengths)
+    selection = select(alignment, alignment.find(reference), resolve_filters(filters), positions, lengths)
+    codes, gap = alignment.codes.take(selection.columns.index, axis=1), alignment.alphabet.gap
     variables = {
-        name: ("i", own) for name, own in zip(("effective_rows", "gaps", "conservation"), by_position, strict=True)
+        "effective_rows": ("i", by_column(selection, _depth)),
+        "gaps": ("i", by_column(selection, lambda sample: (sample.codes == gap).mean(0))),
+        "conservation": ("i", by_column(selection, column_conservation)),
+        "coverage": ("row", coverage(codes != gap, selection.part).max(0, initial=0)),
+        "identity": ("row", identity_to(codes, selection.reference, gap)),
+        "kept": ("row", np.isin(np.arange(len(alignment)), selection.rows)),
     }
-    variables |= {"coverage": ("row", chosen.coverage), "identity": ("row", chosen.identity), "kept": ("row", kept)}
-    totals = {"rows": int(kept.sum()), "effective_depth": effective, "verdict": verdict}
-    return xr.Dataset(variables, {"i": chosen.columns.position}, totals)
+    totals = {"rows": len(selection.rows), "effective_depth": selection.effective_rows, "verdict": _verdict(selection)}
+    return xr.Dataset(variables, {"i": selection.columns.position}, totals)
+
+
+def _depth(sample: Sample) -> np.ndarray:
+    return sample.counts(sample.usual_weights)[:, :-1].sum(1)
+
+
+def _verdict(selection: Selection) -> str:
+    if selection.alignment.alphabet is not PROTEIN:
+        return "Nucleotides. Base pairs that vary often show with some tens of effective rows; conserved ones never do."
+    verdicts = []
+    for block in selection.own_blocks:
+        positions = selection.columns.position[selection.inside(block)]
+        depth = selection.sample(block).usual_weights.sum() / len(positions)
+        verdict = next(text for least, text in VERDICTS if depth >= least)
+        if block in selection.too_shallow:
+            verdict = "Too few rows cover them to be scored."
+        where = f"Positions {positions[0]}–{positions[-1]}: " if len(selection.blocks) > 1 else ""
+        verdicts.append(where + verdict)
+    return " ".join(verdicts) or "No position passes the filters."

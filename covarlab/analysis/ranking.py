@@ -8,6 +8,12 @@ from covarlab.errors import InputError, check_choice
 from covarlab.result import check_method, check_result, has_structure, index_of, settings
 
 CUTOFF = 8.0
+SEPARATIONS = {"protein": 6, "nucleotide": 4}  # closer pairs touch whatever the fold
+
+
+def default_separation(result: xr.Dataset) -> int:
+    """The least separation at which pairs are ranked, unless another is asked for."""
+    return SEPARATIONS[settings(result)["alphabet"]]
 
 
 def default_measure(result: xr.Dataset) -> str:
@@ -29,6 +35,12 @@ def separations(result: xr.Dataset) -> np.ndarray:
     return np.where(chains[:, None] == chains, np.abs(positions[:, None] - positions), np.inf)
 
 
+def far_enough(result: xr.Dataset, min_separation: float | None) -> np.ndarray:
+    """Which pairs are at or above a separation: positions × positions."""
+    apart = separations(result)
+    return apart >= (default_separation(result) if min_separation is None else max(min_separation, 1))
+
+
 def distances(result: xr.Dataset, measure: str | None = None, variable: str = "distance") -> np.ndarray:
     """Å, positions × positions; all NaN without a structure."""
     if not has_structure(result):
@@ -43,11 +55,11 @@ def nearest(result: xr.Dataset, measure: str | None = None) -> np.ndarray:
     return np.fmin(distances(result, measure), distances(result, measure, "distance_between"))
 
 
-def ranked(result: xr.Dataset, method: str | None = None, min_separation: float = 1) -> np.ndarray:
+def ranked(result: xr.Dataset, method: str | None = None, min_separation: float | None = None) -> np.ndarray:
     """The array offsets (a, b), a < b, of the pairs at or above a separation, best first: 2 × pairs."""
     method = check_method(result, method)
     scores = result.score.sel(algorithm=method).values
-    pairs = np.array(np.nonzero(np.triu((separations(result) >= min_separation) & ~np.isnan(scores), 1)))
+    pairs = np.array(np.nonzero(np.triu(far_enough(result, min_separation) & ~np.isnan(scores), 1)))
     return pairs[:, np.argsort(-scores[tuple(pairs)], kind="stable")]
 
 
@@ -56,7 +68,7 @@ def top_pairs(
     method: str | None = None,
     n: float | None = None,
     *,
-    min_separation: float = 1,
+    min_separation: float | None = None,
     measure: str | None = None,
     cutoff: float = CUTOFF,
 ) -> pd.DataFrame:
@@ -64,8 +76,8 @@ def top_pairs(
 
     `i` and `j` are positions in the reference, and `pdb_residue_i` and `pdb_residue_j` their numbers in the
     structure. `distance` is in Å. It is NaN, and `contact` is missing, where the structure lacks a residue. A pair
-    that touches only `between_copies` of an oligomer is a contact too. Pairs between the chains of a paired alignment
-    pass any `min_separation`, so `math.inf` keeps only those.
+    that touches only `between_copies` of an oligomer is a contact too. `min_separation` is 6 by default, or 4 for
+    nucleotides. Pairs between the chains of a paired alignment pass any, so `math.inf` keeps only those.
     """
     pairs = ranked(result, method, min_separation)[:, : how_many(result, n)]
     return pair_table(result, check_method(result, method), pairs, measure, cutoff)
@@ -76,7 +88,7 @@ def partners(
     i: int,
     method: str | None = None,
     *,
-    min_separation: float = 1,
+    min_separation: float | None = None,
     measure: str | None = None,
     cutoff: float = CUTOFF,
 ) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from Bio.Data.IUPACData import protein_letters_3to1_extended as ONE_LETTER
 from covarlab.errors import InputError
 from covarlab.export.score_files import Listing
 from covarlab.msa.alphabet import ALPHABETS
-from covarlab.msa.reference import CHAIN_NAMES, _named_spans, reference_columns
+from covarlab.msa.reference import CHAIN_NAMES, named_spans, reference_columns
 from covarlab.result import alignment_of, reference_sequence, settings
 
 Offset = int | Mapping[str, int] | None
@@ -62,7 +62,7 @@ def _chains(result: xr.Dataset, whole: _Stretch) -> dict[str, _Stretch]:
     columns = reference_columns(alignment, made["reference_index"], lengths=made["lengths"])
     in_each_chain = np.unique(columns.chain, return_index=True)[1]
     offsets = (columns.position - columns.number)[in_each_chain]
-    spans = _named_spans(alignment, made["reference_index"])
+    spans = named_spans(alignment, made["reference_index"])
     first_numbers = [span.start for span in spans] if len(spans) == len(offsets) else 1
     firsts = [whole.first, *(offsets + first_numbers)[1:].tolist()]
     lasts = [*(first - 1 for first in firsts[1:]), whole.last]

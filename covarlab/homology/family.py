@@ -94,7 +94,7 @@ class Family:
         sample = Sample(self.codes[self._whole_rows], offsets=self.positions - 1)
         voters = [Consensus(member=k, label=str(k)) for k in ((0, 1) if self.member is None else [self.member])]
         methods = resolve(voters, "default")  # two of the five members, for speed
-        check_cost(methods, sample.shape, PROTEIN, TIME_LIMIT)
+        check_cost(methods, [sample.shape], PROTEIN, TIME_LIMIT)
         try:
             fits = score(sample, methods)
         except InputError:

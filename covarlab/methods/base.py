@@ -14,8 +14,21 @@ from covarlab.work import Cost
 
 PRESETS = ("default", "paper")
 
-BY_PRESET: Any = "by preset"
-"""The value of a setting that is left to the preset."""
+
+class _ByPreset:
+    """The value of a setting that is left to the preset."""
+
+    def __repr__(self) -> str:
+        return "BY_PRESET"
+
+    def __reduce__(self) -> str:
+        return "BY_PRESET"
+
+    def __bool__(self) -> bool:
+        raise TypeError("This setting is left to the preset. Read it from method.under(preset).")
+
+
+BY_PRESET: Any = _ByPreset()
 ZPX_IN_PAPER = {"default": {"zpx": False}, "paper": {"zpx": True}}
 
 
@@ -51,8 +64,8 @@ class Method(ABC):
                 raise InputError(f"{self.name}: {setting.name}={value} must be {allowed}.")
 
     def under(self, preset: str) -> Self:
-        """This method with every setting that was left open filled in."""
-        open_settings = {k: v for k, v in self.presets.get(preset, {}).items() if getattr(self, k) == BY_PRESET}
+        """This method with every setting that was left open filled in. Used alone, it follows the default preset."""
+        open_settings = {k: v for k, v in self.presets.get(preset, {}).items() if getattr(self, k) is BY_PRESET}
         return replace(self, label=self.label or self.name, **open_settings)
 
     @abstractmethod
@@ -78,7 +91,7 @@ class Corrected(Method):
         return Fit(raw, self.after_apc(corrections.apc(raw, sample.chain) if self.apc else raw, sample), details)
 
     def after_apc(self, score: np.ndarray, sample: Sample) -> np.ndarray:
-        score = corrections.zpx(score) if self.zpx else score
+        score = corrections.zpx(score) if self.under("default").zpx else score
         return corrections.gap_weight(score, sample.both_present, self.gap_power) if self.gap_power else score
 
 
@@ -87,6 +100,12 @@ class Combined(Method):
     """A method that works from other methods' fits. `inputs` are their labels; those not asked for are brought in."""
 
     inputs: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "inputs", (self.inputs,) if isinstance(self.inputs, str) else tuple(self.inputs))
+        if not self.inputs:
+            raise InputError(f"{self.name} works from other methods, so name at least one in inputs=.")
 
     def cost(self, rows: int, columns: int, q: int) -> Cost:
         return Cost(0, 0)

@@ -41,8 +41,10 @@ class Consensus(Combined):
         return Cost(1e-5 * columns**2 + 1e-7 * rows * columns, 1000 * columns**2 + 60 * rows * columns)
 
     def check_inputs(self, inputs: Sequence[Method]) -> None:
+        if len(inputs) != len(type(self)().inputs):
+            raise InputError(f"{self.name} was fitted on {', '.join(type(self)().inputs)}. Leave inputs= as it is.")
         for name, method in zip(type(self)().inputs, inputs, strict=True):
-            usual = type(method)()
+            usual = type(method)().under("default")
             same = all(getattr(method, k, None) == getattr(usual, k, None) for k in ("identity", "pseudocount"))
             if method.name != name or not same:
                 raise InputError(f"{self.name} was fitted on the usual {name}. Give your variant a label of its own.")

@@ -33,5 +33,15 @@ def scaled_to(scores: np.ndarray, target: np.ndarray) -> np.ndarray:
     return scores * (np.nansum(scores * target) / (np.nansum(scores**2) or 1))
 
 
+def levelled(scores: np.ndarray, standard: np.ndarray) -> np.ndarray:
+    """Scores moved to the median of `standard`, and shrunk if they spread more above it. Their order stays.
+
+    Nearly all pairs are noise, and from fewer rows the noise is louder. It would outrank a deeper fit's true pairs.
+    """
+    (middle, high), (standard_middle, standard_high) = (np.nanquantile(own, [0.5, 0.9]) for own in (scores, standard))
+    spread, standard_spread = high - middle, standard_high - standard_middle
+    return standard_middle + (scores - middle) * (standard_spread / spread if spread > standard_spread > 0 else 1)
+
+
 def _symmetric(matrix: np.ndarray) -> np.ndarray:
     return (matrix + matrix.T) / 2

@@ -55,6 +55,7 @@ def _load(name: str) -> tuple[Any, Any]:
     return AutoTokenizer.from_pretrained(name), EsmForMaskedLM.from_pretrained(name, attn_implementation="eager").eval()
 
 
+@lru_cache(4)  # each domain of a protein asks for the same map
 def _contacts(name: str, sequence: str) -> np.ndarray:
     import torch
 

@@ -38,7 +38,7 @@ class _Pseudolikelihood(Corrected):
 
     def model(self, sample: Sample) -> Potts:
         """The fitted fields and couplings."""
-        weights, for_fields, for_couplings = self._problem(sample)
+        weights, for_fields, for_couplings = self.under("default")._problem(sample)
         return fit_potts(
             sample.codes, weights, sample.q, for_fields, for_couplings, self.tolerance, self.max_iterations, self.name
         )

@@ -1,16 +1,72 @@
 """Choosing the rows to score."""
 
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+
 import numpy as np
 
+from covarlab.errors import InputError, check_choice
+from covarlab.msa.weights import matches_needed, sequence_weights
 from covarlab.work import kernel
 
 MIN_COVERAGE = 0.5
 
 
-def coverage(codes: np.ndarray, gap: int, chain: np.ndarray) -> np.ndarray:
-    """The share of the columns in which each row has a residue; with several chains, the least of their shares."""
+@dataclass(frozen=True, kw_only=True)
+class Filters:
+    """Each is a share from 0 to 1. They apply in this order, and never remove the reference or renumber a position.
+
+    Attributes:
+        min_coverage: Of a chain's or a domain's positions, for a row to be used there. None means 0.5, or 0 under "paper".
+        min_identity, max_identity: To the reference, over the positions that a row covers.
+        max_redundancy: Drop each row that is more identical than this to an earlier one that was kept.
+        max_column_gaps: Drop the positions at which more of the kept rows have a gap.
+    """
+
+    min_coverage: float | None = None
+    min_identity: float = 0
+    max_identity: float = 1
+    max_redundancy: float = 1
+    max_column_gaps: float = 1
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if value is not None and not 0 <= value <= 1:
+                raise InputError(f"The filter {name}={value} must be a share from 0 to 1.")
+
+
+FilterChoice = Filters | Mapping[str, float] | None
+
+
+def resolve_filters(filters: FilterChoice, preset: str = "default") -> Filters:
+    if not isinstance(filters, Filters):
+        for name in filters or ():
+            check_choice("filter", name, [field.name for field in fields(Filters)])
+        filters = Filters(**filters or {})
+    if filters.min_coverage is None:
+        return replace(filters, min_coverage=MIN_COVERAGE if preset == "default" else 0.0)
+    return filters
+
+
+def coverage(present: np.ndarray, part: np.ndarray) -> np.ndarray:
+    """The share of each part's columns in which each row has a residue: parts × rows."""
+    return np.reshape([present[:, part == own].mean(1) for own in np.unique(part)], (-1, len(present)))
+
+
+def identity_to(codes: np.ndarray, reference: int, gap: int) -> np.ndarray:
+    """Each row's identity to the reference, over the columns that the row covers."""
     present = codes != gap
-    return np.min([present[:, chain == part].mean(1) for part in np.unique(chain)], axis=0)
+    return np.count_nonzero(present & (codes == codes[reference]), axis=1) / present.sum(1).clip(1)
+
+
+def thinned(codes: np.ndarray, count: int) -> np.ndarray:
+    """The first row, and others drawn in proportion to their weights. Their letters decide the draw, not their order."""
+    luck = np.array([(zlib.crc32(row) + 1) / 2**32 for row in np.ascontiguousarray(codes)])
+    rows = np.r_[0, 1 + np.argsort(-luck[1:], kind="stable")[: 5 * count]]  # weights cost rows²
+    keys = np.log(luck[rows]) / sequence_weights(codes[rows], matches_needed(0.8, codes.shape[1], above=True))
+    keys[np.r_[False, False, np.diff(luck[rows[1:]]) == 0]] = -np.inf  # a repeated row adds nothing
+    return np.r_[0, np.sort(rows[1 + np.argsort(-keys[1:], kind="stable")[: count - 1]])]
 
 
 @kernel

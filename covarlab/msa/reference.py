@@ -77,11 +77,11 @@ def reference_columns(
 
 def first_position(alignment: Alignment, row: int) -> int:
     """The start in a protein's name such as P12345/20-150, or else 1."""
-    spans = _named_spans(alignment, row)
+    spans = named_spans(alignment, row)
     return spans[0].start if spans else 1
 
 
-def _named_spans(alignment: Alignment, row: int) -> list[range]:
+def named_spans(alignment: Alignment, row: int) -> list[range]:
     """The ranges in a name such as P12345/20-150, or P12345/20-150+Q67890/5-90. Rfam's hold genome coordinates."""
     name = alignment.names[row]
     if alignment.alphabet is not PROTEIN or not re.search(r"/\d+-\d+(\+|$)", name):
@@ -91,7 +91,7 @@ def _named_spans(alignment: Alignment, row: int) -> list[range]:
 
 def _numbers_in_chains(alignment: Alignment, row: int, lengths: Sequence[int], chain: np.ndarray) -> np.ndarray:
     """Count the scored residues, whose chains are `chain`, each from the start of its own chain."""
-    spans = _named_spans(alignment, row)
+    spans = named_spans(alignment, row)
     if len(spans) == len(lengths):
         first_numbers = [span.start for span in spans]
     else:
@@ -110,7 +110,7 @@ def _chain_starts(alignment: Alignment, row: int, lengths: Sequence[int], chain:
     latest = np.r_[scored, len(sequence)][scored_before]
     if (earliest == latest).all():
         return np.r_[0, latest]
-    for whole in (lengths, [len(span) for span in _named_spans(alignment, row)]):
+    for whole in (lengths, [len(span) for span in named_spans(alignment, row)]):
         starts = np.cumsum(whole)[:-1]
         counts_all = len(whole) == len(lengths) and sum(whole) == len(sequence)
         if counts_all and ((earliest <= starts) & (starts <= latest)).all():

@@ -12,7 +12,7 @@ from covarlab.msa.weights import matches_needed, sequence_weights
 @dataclass(eq=False)
 class Sample:
     """`codes` is rows × columns, the reference first. `chain` gives each column's chain, from 0, and
-    `offsets` its place in the reference's whole `sequence`.
+    `offsets` its place in the reference's whole `sequence`. `rows` gives each row's index in the alignment.
     """
 
     codes: np.ndarray
@@ -20,14 +20,16 @@ class Sample:
     chain: np.ndarray | None = None
     sequence: str | None = None
     offsets: np.ndarray | None = None
+    rows: np.ndarray | None = None
     _weighed_like: "Sample | None" = field(default=None, init=False, repr=False)
     _weights: dict[int, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
         # In a fixed order, so that shuffling a file's rows does not even change the rounding.
         codes = np.ascontiguousarray(self.codes, np.uint8)
-        order = np.argsort(codes[1:].view(f"V{codes.shape[1]}").ravel())
-        self.codes = codes[np.r_[0, order + 1]]
+        order = np.r_[0, 1 + np.argsort(codes[1:].view(f"V{codes.shape[1]}").ravel(), kind="stable")]
+        self.codes = codes[order]
+        self.rows = order if self.rows is None else self.rows[order]
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -54,7 +56,7 @@ class Sample:
             return self
         chain = None if self.chain is None else self.chain[kept]
         sequence = self.sequence or self.alphabet.decode(self.codes[0]).replace("-", "X")
-        narrow = Sample(self.codes[:, kept], self.alphabet, chain, sequence, self.places[kept])
+        narrow = Sample(self.codes[:, kept], self.alphabet, chain, sequence, self.places[kept], self.rows)
         if self._weighed_like:  # the rows must keep their order, as their weights do
             narrow.codes, narrow._weighed_like = self.codes.compress(kept, 1), self._weighed_like.columns(kept)
         return narrow
@@ -67,7 +69,8 @@ class Sample:
 
     def resampled(self, rng: np.random.Generator) -> "Sample":
         """The reference, and the other rows drawn with replacement."""
-        return replace(self, codes=self.codes[np.r_[0, rng.integers(1, len(self.codes), len(self.codes) - 1)]])
+        drawn = np.r_[0, rng.integers(1, len(self.codes), len(self.codes) - 1)]
+        return replace(self, codes=self.codes[drawn], rows=np.asarray(self.rows)[drawn])
 
     def weights(self, identity: float | None, above: bool = False) -> np.ndarray:
         """Each row's weight at an identity, or above it. With None, all are 1."""

@@ -1,97 +1,134 @@
-"""The rows and columns that pass the filters."""
+"""The rows and columns that are scored, and which of them are scored together."""
 
-import zlib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import combinations_with_replacement
 
 import numpy as np
 
-from covarlab.errors import InputError, check_choice
 from covarlab.msa.alignment import Alignment
-from covarlab.msa.filters import MIN_COVERAGE, coverage, non_redundant
-from covarlab.msa.reference import Columns, first_position, reference_columns
+from covarlab.msa.filters import Filters, coverage, identity_to, non_redundant, thinned
+from covarlab.msa.parts import find_parts
+from covarlab.msa.reference import Columns, reference_columns
 from covarlab.msa.sample import Sample
-from covarlab.msa.weights import matches_needed, sequence_weights
 from covarlab.work import Workers
 
+FEWEST_ROWS = 20  # different ones, for a part to be scored beside a deeper one
 LEAST_THINNED, _MOST_THINNED = 8000, 30_000
 _THINNED_SIZE = 2e9  # rows × columns²
 
 
-@dataclass(frozen=True, kw_only=True)
-class Filters:
-    """Each is a share from 0 to 1. They apply in this order, and never remove the reference or renumber a position.
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Pairs of positions that one fit scores: those within a part, or between parts.
 
     Attributes:
-        min_coverage: Of the positions; in a paired alignment, of each chain's. None means 0.5, or 0 under "paper".
-        min_identity, max_identity: To the reference, over the positions that a row covers.
-        max_redundancy: Drop each row that is more identical than this to an earlier one that was kept.
-        max_column_gaps: Drop the positions at which more of the kept rows have a gap.
+        pairs: The parts between which they lie; (0, 0) is within the first.
+        rows: The rows that cover those parts, the reference first.
+        thinned_from: How many there were, if they were thinned.
     """
 
-    min_coverage: float | None = None
-    min_identity: float = 0
-    max_identity: float = 1
-    max_redundancy: float = 1
-    max_column_gaps: float = 1
+    pairs: tuple[tuple[int, int], ...]
+    rows: np.ndarray
+    thinned_from: int | None = None
 
-    def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            if value is not None and not 0 <= value <= 1:
-                raise InputError(f"The filter {name}={value} must be a share from 0 to 1.")
+    @property
+    def parts(self) -> list[int]:
+        return sorted({part for pair in self.pairs for part in pair})
 
-
-FilterChoice = Filters | Mapping[str, float] | None
-
-
-def resolve_filters(filters: FilterChoice, preset: str = "default") -> Filters:
-    if not isinstance(filters, Filters):
-        for name in filters or ():
-            check_choice("filter", name, [field.name for field in fields(Filters)])
-        filters = Filters(**filters or {})
-    return (
-        replace(filters, min_coverage=MIN_COVERAGE * (preset == "default")) if filters.min_coverage is None else filters
-    )
+    @property
+    def is_between(self) -> bool:
+        """Whether it holds only pairs between parts."""
+        return all(a != b for a, b in self.pairs)
 
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """`rows` are those kept, the reference first. `coverage` and `identity` are given for every row of the file."""
+    """`part` gives each of the `columns` its chain or domain. Where the same rows cover all, there is one block."""
 
     alignment: Alignment
-    rows: np.ndarray
+    reference: int
     columns: Columns
-    coverage: np.ndarray
-    identity: np.ndarray
+    part: np.ndarray
+    blocks: Sequence[Block]
     fragments: int
+    filtered: int
+    _samples: dict[Block, Sample] = field(default_factory=dict, init=False, repr=False)
 
     @property
-    def affordable_rows(self) -> int:
-        """How many of the rows the default methods can take in a few minutes."""
-        return min(len(self.rows), _MOST_THINNED, max(LEAST_THINNED, int(_THINNED_SIZE / len(self.columns) ** 2)))
+    def rows(self) -> np.ndarray:
+        """The rows of any block, in the file's order."""
+        return np.unique(np.concatenate([[self.reference], *(block.rows for block in self.blocks)]))
 
-    def at_most(self, most: int) -> "Selection":
-        """Thinned, if there are more rows than this."""
-        if len(self.rows) <= most:
-            return self
-        codes = self.alignment.codes[self.rows].take(self.columns.index, axis=1)
-        return replace(self, rows=self.rows[thinned(codes, most)])
+    @property
+    def own_blocks(self) -> list[Block]:
+        """The blocks that hold the pairs within parts. Each column is in one of them."""
+        return [block for block in self.blocks if not block.is_between]
 
-    def sample(self) -> Sample:
-        codes = self.alignment.codes[self.rows].take(self.columns.index, axis=1)
-        offsets = self.columns.position - first_position(self.alignment, self.rows[0])
-        return Sample(
-            codes, self.alignment.alphabet, self.columns.chain, self.alignment.sequence(self.rows[0])[0], offsets
-        )
+    def inside(self, block: Block) -> np.ndarray:
+        """A block's columns, as offsets into `columns`."""
+        return np.flatnonzero(np.isin(self.part, block.parts))
 
+    def held(self, block: Block) -> np.ndarray:
+        """Which pairs a block scores: columns × columns."""
+        held = np.zeros((self.part.max() + 1,) * 2, bool)
+        held[tuple(np.transpose(block.pairs))] = True
+        return (held | held.T)[np.ix_(self.part, self.part)]
 
-def thinned(codes: np.ndarray, count: int) -> np.ndarray:
-    """The first row, and others drawn in proportion to their weights. Their letters decide the draw, not their order."""
-    luck = np.array([(zlib.crc32(row) + 1) / 2**32 for row in np.ascontiguousarray(codes)])
-    rows = np.r_[0, 1 + np.argsort(-luck[1:], kind="stable")[: 5 * count]]  # weights cost rows²
-    keys = np.log(luck[rows]) / sequence_weights(codes[rows], matches_needed(0.8, codes.shape[1], above=True))
-    keys[np.r_[False, False, np.diff(luck[rows[1:]]) == 0]] = -np.inf  # a repeated row adds nothing
-    return np.r_[0, np.sort(rows[1 + np.argsort(-keys[1:], kind="stable")[: count - 1]])]
+    def block_of(self, a: int, b: int) -> Block:
+        """The block that scores a pair of columns."""
+        return next(block for block in self.blocks if tuple(sorted(self.part[[a, b]])) in block.pairs)
+
+    def codes(self, block: Block) -> np.ndarray:
+        return self.alignment.codes[block.rows].take(self.columns.index[self.inside(block)], axis=1)
+
+    def sample(self, block: Block) -> Sample:
+        """What the methods see of a block."""
+        if block not in self._samples:
+            columns = self.columns[self.inside(block)]
+            sequence, aligned = self.alignment.sequence(self.reference)
+            residues = np.flatnonzero(aligned >= 0)
+            offsets = residues[np.searchsorted(aligned[residues], columns.index)]
+            codes = self.codes(block)
+            self._samples[block] = Sample(codes, self.alignment.alphabet, columns.chain, sequence, offsets, block.rows)
+        return self._samples[block]
+
+    @cached_property
+    def too_shallow(self) -> list[Block]:
+        """The blocks whose noise would hide the deeper ones' pairs. The deepest is scored however shallow it is."""
+        if len(self.blocks) == 1:
+            return []
+        depths = {block: len({row.tobytes() for row in self.codes(block)}) for block in self.blocks}
+        fewest = min(FEWEST_ROWS, max(depths.values()) / 2)
+        return [block for block, depth in depths.items() if depth < fewest]
+
+    @property
+    def effective_rows(self) -> float:
+        """The sum of the rows' weights. A row that covers several parts has the greatest of its weights there."""
+        weights = np.zeros(len(self.alignment))
+        for sample in map(self.sample, self.own_blocks):
+            np.maximum.at(weights, np.asarray(sample.rows), sample.usual_weights)
+        return float(weights.sum())
+
+    def shape(self, block: Block) -> tuple[int, int]:
+        return len(block.rows), len(self.inside(block))
+
+    def affordable_shape(self, block: Block) -> tuple[int, int]:
+        """The rows of a block that the default methods can take in a few minutes, and its columns."""
+        rows, columns = self.shape(block)
+        return min(rows, _MOST_THINNED, max(LEAST_THINNED, int(_THINNED_SIZE / columns**2))), columns
+
+    def thinned(self) -> "Selection":
+        """With each block cut down to its affordable rows."""
+        blocks = []
+        for block in self.blocks:
+            most = self.affordable_shape(block)[0]
+            if len(block.rows) > most:
+                block = Block(block.pairs, block.rows[thinned(self.codes(block), most)], len(block.rows))
+            blocks.append(block)
+        return replace(self, blocks=blocks)
 
 
 def select(
@@ -101,17 +138,52 @@ def select(
     positions: Sequence[int] | None = None,
     lengths: Sequence[int] | None = None,
 ) -> Selection:
-    columns, gap = reference_columns(alignment, reference, positions, lengths), alignment.alphabet.gap
-    codes = alignment.codes.take(columns.index, axis=1)
-    covered = coverage(codes, gap, columns.chain)
-    matches = np.count_nonzero(codes == np.where(codes[reference] == gap, 255, codes[reference]), axis=1)
-    identity = matches / np.count_nonzero(codes != gap, axis=1).clip(1)
-    whole = (covered >= (filters.min_coverage or 0)) | (np.arange(len(codes)) == reference)
-    passed = whole & (filters.min_identity <= identity) & (identity <= filters.max_identity)
-    rows = np.r_[reference, np.setdiff1d(np.flatnonzero(passed), reference)]
+    """Find the reference's parts, and the rows that pass the filters in each."""
+    columns = reference_columns(alignment, reference, positions, lengths)
+    codes, gap = alignment.codes.take(columns.index, axis=1), alignment.alphabet.gap
+    present = codes != gap
+    part = find_parts(np.delete(present, reference, axis=0), columns.chain)
+    covers = coverage(present, part) >= (filters.min_coverage or 0)
+    covers[:, reference] = True
+    fragments = np.count_nonzero(~covers.any(0))
+
+    identity = identity_to(codes, reference, gap)
+    covers &= (filters.min_identity <= identity) & (identity <= filters.max_identity)
     if filters.max_redundancy < 1:
-        with Workers("removing redundant rows") as workers:
-            rows = rows[workers.call(non_redundant, codes[rows], gap, filters.max_redundancy)]
+        covers &= _distinct(codes, covers, reference, gap, filters.max_redundancy)
+    covers[:, reference] = True
+    filtered = np.count_nonzero(~covers.any(0)) - fragments
     if filters.max_column_gaps < 1:
-        columns = columns[(codes[rows] == gap).mean(0) <= filters.max_column_gaps]
-    return Selection(alignment, rows, columns, covered, identity, int(np.count_nonzero(~whole)))
+        gaps = np.concatenate([(~present[rows][:, part == k]).mean(0) for k, rows in enumerate(covers)])
+        kept = gaps <= filters.max_column_gaps
+        left, part = np.unique(part[kept], return_inverse=True)
+        columns, covers = columns[kept], covers[left]
+    return Selection(alignment, reference, columns, part, _blocks(covers, reference), int(fragments), int(filtered))
+
+
+def _distinct(codes: np.ndarray, covers: np.ndarray, reference: int, gap: int, max_identity: float) -> np.ndarray:
+    """Which rows are not redundant. A row stands in only for others that cover the same parts."""
+    kept = np.zeros(len(codes), bool)
+    with Workers("removing redundant rows") as workers:
+        for pattern in np.unique(covers[:, covers.any(0)], axis=1).T:
+            rows = reference_first(np.equal(covers.T, pattern).all(1), reference)
+            kept[rows[workers.call(non_redundant, codes[rows], gap, max_identity)]] = True
+    return kept
+
+
+def _blocks(covers: np.ndarray, reference: int) -> list[Block]:
+    """Each part by itself, then the pairs between parts; those that have the same rows are fitted together."""
+    pairs = list(combinations_with_replacement(range(len(covers)), 2))
+    if len(covers) and (covers == covers[0]).all():
+        return [Block(tuple(pairs), reference_first(covers[0], reference))]
+    between = defaultdict(list)
+    for a, b in pairs:
+        if a != b:
+            between[(covers[a] & covers[b]).tobytes()].append((a, b))
+    groups = [*([(a, a)] for a in range(len(covers))), *between.values()]
+    return [Block(tuple(group), reference_first(covers[list(group[0])].all(0), reference)) for group in groups]
+
+
+def reference_first(rows: np.ndarray, reference: int) -> np.ndarray:
+    """The indices of the marked rows, led by the reference."""
+    return np.r_[reference, np.setdiff1d(np.flatnonzero(rows), reference)]

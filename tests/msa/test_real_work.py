@@ -53,8 +53,7 @@ def test_filters_are_recorded_and_never_renumber():
 
 
 def test_a_paired_alignment():
-    unpaired = [row + "-" * 10 for row in ROWS] + ["-" * 30 + row[30:] for row in PAIRED]
-    result = cl.analyze(io.StringIO("#30,10\t1,1\n" + fasta(PAIRED + unpaired).getvalue()), methods="mfdca")
+    result = cl.analyze(io.StringIO("#30,10\t1,1\n" + fasta(PAIRED).getvalue()), methods="mfdca")
     np.testing.assert_array_equal(result.score, cl.analyze(fasta(PAIRED), methods="mfdca", lengths=[30, 10]).score)
     assert (result.chain_i.sel(i=31), result.number_i.sel(i=31)) == ("B", 1)
     assert (30, 31) in pair_set(cl.top_pairs(result, n=999, min_separation=6))

@@ -135,4 +135,5 @@ def _glyph(renderer: models.GlyphRenderer, axes: Any) -> list[tuple[int, Any]]:
             "Only the map and the line plots can be saved this way. Use the save tool in this plot's toolbar."
         )
     corners = np.array([(left, top), (right, top), (right, bottom), (left, bottom)]).transpose(2, 0, 1)
-    return [(0, axes.add_collection(PolyCollection(list(corners), facecolors=colours("fill"), linewidths=0)))]
+    look = {"hatch": "///", "edgecolors": colours("hatch")} if glyph.hatch_pattern else {}
+    return [(0, axes.add_collection(PolyCollection(list(corners), facecolors=colours("fill"), linewidths=0, **look)))]

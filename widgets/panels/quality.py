@@ -8,7 +8,7 @@ import xarray as xr
 from covarlab.analysis.quality import assess
 from covarlab.files import Source
 from covarlab.msa.alignment import Alignment, read_alignment
-from covarlab.msa.selection import Filters, resolve_filters
+from covarlab.msa.filters import Filters, resolve_filters
 from covarlab.result import alignment_of, settings
 from covarlab.widgets.bridge import Figure
 from covarlab.widgets.panels.base import note, row

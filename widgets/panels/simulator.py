@@ -55,7 +55,7 @@ class Simulator(ipywidgets.VBox):
         names = {frozenset(pair): name for pair, name in (((a, b), "A–B"), ((b, c), "B–C"), ((a, c), "A–C"))}
         self.ranks, plots = {}, []
         for method in (own.name for own in _METHODS):
-            pairs = cl.top_pairs(self.result, method, _COLUMNS**2)
+            pairs = cl.top_pairs(self.result, method, _COLUMNS**2, min_separation=1)
             kinds = np.array([names.get(frozenset(pair), "") for pair in zip(pairs["i"], pairs["j"], strict=True)])
             self.ranks[method] = ranks = {name: int(np.argmax(kinds == name)) + 1 for name in names.values()}
             title = f"{method}: " + ", ".join(f"{name} is #{rank}" for name, rank in ranks.items())

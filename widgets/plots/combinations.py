@@ -7,7 +7,7 @@ from bokeh.plotting import figure
 
 from covarlab.analysis.columns import combinations
 from covarlab.analysis.numbering import residue_names
-from covarlab.msa.sample import Sample
+from covarlab.msa.selection import Selection
 from covarlab.result import index_of
 from covarlab.widgets.style import BLUE, GREY, ORANGE, new_figure
 
@@ -15,9 +15,9 @@ _MOST_SYMBOLS = 9
 _FRAME = 225
 
 
-def plot_combinations(result: xr.Dataset, i: int, j: int, sample: Sample | None = None) -> figure:
+def plot_combinations(result: xr.Dataset, i: int, j: int, selection: Selection | None = None) -> figure:
     """The commonest residues at positions i and j. A disc's area is what is observed, a ring's what is expected."""
-    table = combinations(result, i, j, sample)
+    table = combinations(result, i, j, selection)
     for own, other in (("symbol_i", "symbol_j"), ("symbol_j", "symbol_i")):
         table = table.sortby(-table.observed.sum(other)).isel({own: slice(_MOST_SYMBOLS)})
     cells = table.to_dataframe().reset_index()

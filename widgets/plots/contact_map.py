@@ -11,6 +11,7 @@ from bokeh.plotting import figure
 from covarlab.analysis.numbering import residue_numbers
 from covarlab.analysis.ranking import distances
 from covarlab.export.pairs import KINDS
+from covarlab.result import settings
 from covarlab.structure.reading import LOW_PLDDT
 from covarlab.widgets.style import GREY, MARKERS, PICKED, UNSURE, new_figure
 from covarlab.widgets.view import View
@@ -75,6 +76,16 @@ class MapPlot:
         plot.line([low, high], [low, high], color=GREY, alpha=0.5)
         for edge in result.i.values[1:][result.chain_i.values[1:] != result.chain_i.values[:-1]] - 0.5:
             plot.segment([low, edge], [edge, low], [high, edge], [edge, high], color=GREY)
+        if len(edges := _unscored(result)):
+            left, right, top, bottom = edges.T
+            look = {
+                "fill_color": None,
+                "line_color": None,
+                "hatch_pattern": "/",
+                "hatch_color": GREY,
+                "hatch_alpha": 0.6,
+            }
+            plot.quad(left, right, top, bottom, legend_label="not scored", name="not scored", **look)
         if (paired := result.paired_with_i.values > 0).any():
             ends = result.i.values[paired], result.paired_with_i.values[paired]
             squares = {"marker": "square", "size": self._largest_spot + 2, "color": "#CCCCCC"}
@@ -150,6 +161,14 @@ class MapPlot:
         lows, highs = [low] * len(at), [high] * len(at)
         self.guides.data = {"x0": lows + at, "y0": at + lows, "x1": highs + at, "y1": at + highs}
         self.rings.data = {"x": list(pair), "y": list(pair[::-1])}
+
+
+def _unscored(result: xr.Dataset) -> np.ndarray:
+    """The left, right, top and bottom of each region that too few rows cover, on both sides of the diagonal."""
+    made = settings(result)
+    spans = [(part["first"] - 0.5, part["last"] + 0.5) for part in made["parts"]]
+    pairs = [tuple(pair) for block in made["blocks"] if block["unscored"] for pair in block["pairs"]]
+    return np.array([(*spans[a], *spans[b]) for a, b in sorted({*pairs, *(pair[::-1] for pair in pairs)})])
 
 
 def _runs(positions: np.ndarray, chosen: np.ndarray) -> tuple[list[float], list[float]] | None:
