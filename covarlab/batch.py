@@ -1,32 +1,29 @@
-"""Many families, on local processes or on any executor."""
+"""Many families: what is to be done, what is done already, and what must not be replaced."""
 
 import hashlib
-import io
 import json
-import os
-from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import Executor, as_completed
+import time
+from concurrent.futures import Executor
+from contextlib import closing
 from dataclasses import dataclass
 from inspect import signature
 from pathlib import Path
 from typing import Any
 
-import numba
+import numpy as np
 import pandas as pd
 import xarray as xr
 
 from covarlab.errors import InputError, check_choice
-from covarlab.files import FilePath, read_text
+from covarlab.executors import Lost, run_locally, run_on
+from covarlab.files import FilePath
+from covarlab.jobs import Jobs, list_jobs
 from covarlab.methods import resolve
-from covarlab.msa.selection import resolve_filters
+from covarlab.msa.filters import resolve_filters
 from covarlab.pipeline import analyze
-from covarlab.storage import save
+from covarlab.storage import save, saved_attributes
 from covarlab.version import __version__
-
-TABLES = (".csv", ".tsv")
-_STRUCTURES = (".pdb", ".ent", ".cif", ".mmcif")
-_LOST = "Its worker was lost, perhaps for want of memory"
-_COLUMNS = ("name", "alignment", "structure", "reference", "chain", "assembly")
+from covarlab.work import progress_bar
 
 
 @dataclass(frozen=True)
@@ -37,150 +34,86 @@ class _Job:
 
 
 def analyze_many(
-    jobs: FilePath | pd.DataFrame | Iterable[Any],
-    *,
-    executor: Executor | None = None,
-    output: FilePath = "covarlab-results",
-    **options: Any,
+    jobs: Jobs, *, executor: Executor | None = None, output: FilePath = "covarlab-results", **options: Any
 ) -> pd.DataFrame:
-    """Run `analyze` on each job, and save each result as `output`/NAME.nc as soon as it is done.
+    """Score many families, and save each result as soon as it is done. A bad file fails only its own job.
 
     Args:
         jobs: A folder, in which a structure belongs to the alignment of the same name. Or a table (a DataFrame, .csv or
-            .tsv) with the column `alignment`, and any of `name`, `structure`, `reference`, `chain` and `assembly`. Or a
-            list of alignments, of (alignment, structure), or of dictionaries of `analyze`'s arguments.
+            .tsv) with the column `alignment`, and any of `name`, `structure`, `reference`, `chain`, `lengths` and
+            `assembly`. Or a list of alignments, of (alignment, structure), or of dictionaries of `analyze`'s arguments.
         executor: By default, one process to a core. A cluster's workers must see the same files.
+        output: The folder for the results, each as NAME.nc. One that you have changed is never replaced.
         options: `analyze`'s keywords, for every job.
 
     Returns:
         By `name`, each job's `status` ("done", "failed", or "skipped" if it was done before with the same inputs and
         settings), its `path` and its `error`.
     """
-    from tqdm.auto import tqdm
-
     for keyword in options:
         check_choice("option", keyword, signature(analyze).parameters)
     resolve(options.get("methods") or "mi", options.get("preset", "default"))  # a misspelling fails once, not every job
-    folder, planned = Path(output).expanduser().resolve(), dict[str, _Job]()
-    for arguments in _listed(jobs):
-        name = str(arguments.pop("name", None) or _stem(Path(arguments["alignment"])))
-        if name.lower() in planned or Path(name).name != name:
-            raise InputError(
-                f"The job name {name!r} is repeated, or is no file name. Give each job a name, in a table."
-            )
-        planned[name.lower()] = _Job(name, options | _absolute(arguments), folder / f"{name}.nc")
-    if not planned:
-        raise InputError("There are no jobs. Give a folder of alignments, a table or a list.")
+    folder = Path(output).expanduser().resolve()
+    planned = [_Job(name, options | arguments, folder / f"{name}.nc") for name, arguments in list_jobs(jobs).items()]
     folder.mkdir(parents=True, exist_ok=True)
-    todo = list(planned.values())
-    outcomes = _on(executor, todo) if executor else _locally(todo)
-    done = {job.name: outcome for job, outcome in tqdm(outcomes, "families", len(todo), delay=1, leave=False)}
-    rows = [(job.name, done[job.name][0], None if done[job.name][1] else job.path, done[job.name][1]) for job in todo]
-    return pd.DataFrame(rows, columns=["name", "status", "path", "error"]).set_index("name")
 
-
-def _listed(jobs: Any) -> list[dict[str, Any]]:
-    """Each job as keywords."""
-    if isinstance(jobs, str | os.PathLike):
-        path = Path(jobs).expanduser()
-        return _in_folder(path) if path.is_dir() else _in_table(path)
-    if isinstance(jobs, pd.DataFrame):
-        jobs = [
-            {key: cell for key, cell in row.items() if pd.isna(cell) is not True} for row in jobs.to_dict("records")
-        ]
-    listed = []
-    for number, job in enumerate(jobs, 1):
-        files = job if isinstance(job, tuple | list) else [job]
-        listed.append(dict(job if isinstance(job, Mapping) else zip(("alignment", "structure"), files, strict=False)))
-        if not isinstance(listed[-1].get("alignment"), str | os.PathLike):
-            raise InputError(f"Job {number} has no alignment. Give its path.")
-    return listed
-
-
-def _in_folder(folder: Path) -> list[dict[str, Any]]:
-    files = sorted(path for path in folder.iterdir() if path.is_file() and not path.name.startswith("."))
-    kind = {path: Path(path.name.lower().removesuffix(".gz")).suffix for path in files}
-    structures = {_stem(path): path for path in files if kind[path] in _STRUCTURES}
-    alignments = [path for path in files if kind[path] not in (*_STRUCTURES, *TABLES, ".nc", ".md", ".ipynb")]
-    return [{"alignment": path, "structure": structures.get(_stem(path))} for path in alignments]
-
-
-def _in_table(path: Path) -> list[dict[str, Any]]:
-    """Paths in a table count from its own folder."""
-    text = read_text(path, 100_000_000)[1].lstrip()
-    separator = max(",;\t", key=text.partition("\n")[0].count)
-    table = pd.read_csv(io.StringIO(text), sep=separator, dtype=str, keep_default_na=False, index_col=False)
-    table = table.map(str.strip).rename(columns=lambda title: title.strip().lower())
-    rows = [{key: cell for key, cell in row.items() if cell} for row in table.to_dict("records")]
-    for row in rows:
-        for title in row:
-            check_choice(f"column of {path.name}", title, _COLUMNS)
-        row |= {
-            key: path.parent / row[key]
-            for key in ("alignment", "structure")
-            if key in row and (key == "alignment" or (path.parent / row[key]).exists())
-        }
-    return _listed(filter(None, rows))
-
-
-def _stem(path: Path) -> str:
-    return Path(path.name.removesuffix(".gz")).stem
-
-
-def _absolute(arguments: dict[str, Any]) -> dict[str, Any]:
-    """Workers may run in another folder. A structure that is no file may be a PDB id."""
-    paths = {key: Path(arguments[key]).expanduser() for key in ("alignment", "structure") if arguments.get(key)}
-    return arguments | {key: path.resolve() for key, path in paths.items() if path.exists()}
-
-
-def _on(executor: Executor, jobs: list[_Job]) -> Iterator[tuple[_Job, tuple[str, str]]]:
-    futures = {executor.submit(_run, job): job for job in jobs}
-    try:
-        for future in as_completed(futures):
-            error = future.exception()
-            yield futures[future], ("failed", f"{_LOST}: {error!r}") if error else future.result()
-    finally:
-        for future in futures:
-            future.cancel()
-
-
-def _locally(jobs: list[_Job]) -> Iterator[tuple[_Job, tuple[str, str]]]:
-    """loky's workers, unlike the standard library's, don't run the user's script again."""
-    from loky import ProcessPoolExecutor
-
-    cores = numba.get_num_threads()
-    count, lost = min(cores, len(jobs)), []
-    pool = ProcessPoolExecutor(
-        count,
-        env=dict.fromkeys(("NUMBA_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(cores // count)) | {"TQDM_DISABLE": "1"},
-    )
-    try:
-        for job, outcome in _on(pool, jobs):
-            if outcome[1].startswith(_LOST) and len(jobs) > 1:
-                lost.append(job)
-            else:
-                yield job, outcome
-    finally:
-        pool.shutdown(kill_workers=True)
-    for job in lost:  # one worker's death fails every waiting job, so each gets a try by itself
-        yield from _locally([job])
+    outcomes = run_on(executor, _run, planned) if executor else run_locally(_run, planned)
+    rows = {}
+    with closing(outcomes), progress_bar("families", len(planned), delay=1) as bar:
+        for job, outcome in outcomes:
+            status, error = ("failed", outcome.reason) if isinstance(outcome, Lost) else outcome
+            rows[job.name] = {"name": job.name, "status": status, "path": None if error else job.path, "error": error}
+            bar.update()
+    return pd.DataFrame([rows[job.name] for job in planned]).set_index("name")
 
 
 def _run(job: _Job) -> tuple[str, str]:
-    """The worker saves the result itself, so that it outlives the driver."""
+    """The status and the error. The worker saves the result itself, so that it outlives the driver."""
     try:
-        fingerprint = _fingerprint(job.arguments)
-        if (earlier := _saved_fingerprint(job.path)) == fingerprint:
+        inputs = _digest_of_inputs(job.arguments)
+        if _saved_digests(job.path)[0] == inputs:
             return "skipped", ""
-        if earlier is None:
-            raise InputError(f"{job.path} exists, and no batch made it. Move it, or choose another output folder.")
-        save(analyze(**job.arguments).assign_attrs(fingerprint=fingerprint), job.path)
+        _check_unchanged(job.path)
+        result = analyze(**job.arguments)
+        _make_way(job.path)
+        save(result.assign_attrs(fingerprint=f"{inputs}:{_digest_of_contents(result)}"), job.path)
     except Exception as error:  # whatever it is, it fails only this job
         return "failed", str(error) or repr(error)
     return "done", ""
 
 
-def _fingerprint(arguments: dict[str, Any]) -> str:
+def _saved_digests(path: Path) -> tuple[str, str]:
+    """The digests of the inputs and of the contents that a batch wrote into its result; empty where there is none."""
+    attributes = saved_attributes(path)
+    if attributes and "fingerprint" not in attributes:
+        raise InputError(f"{path} exists, and no batch made it. Move it, or choose another output folder.")
+    inputs, _, contents = attributes.get("fingerprint", "").partition(":")
+    return inputs, contents
+
+
+def _check_unchanged(path: Path) -> None:
+    _, contents = _saved_digests(path)
+    if not contents:
+        return
+    as_saved = xr.load_dataset(path, engine="h5netcdf")  # `load` would bring it up to the present format
+    if _digest_of_contents(as_saved) != contents:
+        raise InputError(
+            f"{path} was changed after the batch made it, so it is kept. To score this family again with the new "
+            "files or settings, move it, or choose another output folder."
+        )
+
+
+def _make_way(path: Path) -> None:
+    """A result with no digest of its contents, as the first release wrote them, may have been added to: move it aside."""
+    _check_unchanged(path)  # scoring took a while
+    inputs, contents = _saved_digests(path)
+    if inputs and not contents:
+        earlier = path.parent / "earlier"
+        earlier.mkdir(exist_ok=True)
+        path.rename(earlier / f"{path.stem}-{time.strftime('%Y%m%d-%H%M%S')}.nc")
+
+
+def _digest_of_inputs(arguments: dict[str, Any]) -> str:
     """Of the files' contents, the settings and the release."""
     parts = {key: value for key, value in arguments.items() if value is not None and key != "time_limit"}
     preset = parts.setdefault("preset", "default")
@@ -195,10 +128,16 @@ def _fingerprint(arguments: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps([__version__, parts], sort_keys=True, default=repr).encode()).hexdigest()
 
 
-def _saved_fingerprint(path: Path) -> str | None:
-    """Empty if there is no file, or only a damaged one; None for a sound file from elsewhere."""
-    try:
-        with xr.open_dataset(path, engine="h5netcdf") as saved:
-            return saved.attrs.get("fingerprint")
-    except OSError:
-        return ""
+def _digest_of_contents(result: xr.Dataset) -> str:
+    """Of every variable and attribute, in a form that saving and loading don't change."""
+
+    def plain(attributes: dict[Any, Any]) -> list[tuple[str, list[Any]]]:
+        return sorted((key, np.ravel(value).tolist()) for key, value in attributes.items() if key != "fingerprint")
+
+    digest = hashlib.sha256(repr(plain(result.attrs)).encode())
+    for name in sorted(result.variables, key=str):
+        variable = result.variables[name]
+        digest.update(repr((name, variable.dims, plain(variable.attrs))).encode())
+        is_text = variable.dtype.kind in "OU"
+        digest.update(repr(variable.values.tolist()).encode() if is_text else variable.values.tobytes())
+    return digest.hexdigest()
