@@ -31,8 +31,8 @@ def _from_1(result: xr.Dataset) -> xr.Dataset:
     columns = replace(columns, chain=chains_of(alignment, reference, made["lengths"])[columns.index])
     chains, part = np.unique(columns.chain, return_inverse=True)
     pairs = tuple(combinations_with_replacement(range(len(chains)), 2))
-    block = Block(pairs, reference_first(rows, reference), made["thinned_from"])
+    block = Block(pairs, reference_first(rows, reference), made.get("thinned_from"))
     fragments = result.attrs["fragments_dropped"]
-    filtered = len(alignment) - fragments - (made["thinned_from"] or len(block.rows))
+    filtered = len(alignment) - fragments - (made.get("thinned_from") or len(block.rows))
     selection = Selection(alignment, reference, columns, part, [block], fragments, filtered)
     return layout.with_selection(result, selection, {}).assign_attrs(effective_rows=result.attrs["effective_rows"])

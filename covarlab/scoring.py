@@ -43,7 +43,7 @@ def check_cost(methods: Sequence[Method], shapes: Sequence[Sequence[int]], alpha
         if method.predicts_contacts and alphabet is not PROTEIN:
             raise InputError(f"{method.label} was fitted on proteins, and these are nucleotides. Use mi3d or gremlin.")
     costs = [estimate(methods, shape, alphabet) for shape in shapes]
-    shape = shapes[np.argmax([cost.seconds for cost in costs])]
+    shape = max(shapes, key=lambda shape: estimate(methods, shape, alphabet).seconds)
     alone = {method: estimate([method], shape, alphabet) for method in methods}
     worst = max(alone, key=lambda method: alone[method].seconds + alone[method].bytes / 1e7)
     way_forward = f"Use {worst.cheaper} instead, or fewer columns with positions=(first, last), or fewer rows."

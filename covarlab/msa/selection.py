@@ -181,7 +181,9 @@ def _blocks(covers: np.ndarray, reference: int) -> list[Block]:
         if a != b:
             between[(covers[a] & covers[b]).tobytes()].append((a, b))
     groups = [*([(a, a)] for a in range(len(covers))), *between.values()]
-    return [Block(tuple(group), reference_first(covers[list(group[0])].all(0), reference)) for group in groups]
+    return [
+        Block(tuple(group), reference_first(covers[group[0][0]] & covers[group[0][1]], reference)) for group in groups
+    ]
 
 
 def reference_first(rows: np.ndarray, reference: int) -> np.ndarray:

@@ -47,7 +47,7 @@ def test_a_triangle_with_a_tail():
     assert cl.transitivity(result, [4], min_separation=1).item() == 1 / 3  # one triangle, five paths of two edges
     assert cl.transitivity(result, [4], min_separation=1, formula="textbook").item() == 3 / 5
     assert cl.hubs(result, n=4, min_separation=1).pairs.to_dict() == {7: 3, 1: 2, 3: 2, 20: 1}
-    pairs = cl.top_pairs(result, n=4)
+    pairs = cl.top_pairs(result, n=4, min_separation=1)
     assert (cl.indirect_path(result, pairs, 1, 3), cl.indirect_path(result, pairs, 7, 20)) == ([1, 7, 3], [])
     paths = 3.8 * np.array([6 + 4, 2 + 6, 2 + 4])  # the tail has no other way
     r = np.corrcoef(paths, [9, 7, 4])[0, 1]

@@ -23,7 +23,9 @@ def correlation(a, b):
 @pytest.mark.parametrize(("method", "count"), (SHARED_WITH_AUTHORS | {"mi": 138, "merged": 135}).items())
 def test_the_top_pairs_are_the_authors(method, count, arsc, shared):
     theirs = pd.read_csv(shared / "arsc/figure1_top_pairs.csv").query("method == @method")
-    common = pair_set(cl.top_pairs(arsc, method)) & set(zip(theirs.residue_i, theirs.residue_j, strict=True))
+    common = pair_set(cl.top_pairs(arsc, method, min_separation=1)) & set(
+        zip(theirs.residue_i, theirs.residue_j, strict=True)
+    )
     assert len(common) >= count - (0 if method.startswith("mi") else 3)
 
 

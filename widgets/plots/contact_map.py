@@ -78,14 +78,8 @@ class MapPlot:
             plot.segment([low, edge], [edge, low], [high, edge], [edge, high], color=GREY)
         if len(edges := _unscored(result)):
             left, right, top, bottom = edges.T
-            look = {
-                "fill_color": None,
-                "line_color": None,
-                "hatch_pattern": "/",
-                "hatch_color": GREY,
-                "hatch_alpha": 0.6,
-            }
-            plot.quad(left, right, top, bottom, legend_label="not scored", name="not scored", **look)
+            hatched = {"color": None, "hatch_pattern": "/", "hatch_color": GREY, "hatch_alpha": 0.6}
+            plot.quad(left, right, top, bottom, legend_label="not scored", name="not scored", **hatched)
         if (paired := result.paired_with_i.values > 0).any():
             ends = result.i.values[paired], result.paired_with_i.values[paired]
             squares = {"marker": "square", "size": self._largest_spot + 2, "color": "#CCCCCC"}
