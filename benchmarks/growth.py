@@ -11,10 +11,10 @@ from benchmarks.families import arsc_codes, family, index
 from benchmarks.scores import cb_distances, long_range_precision
 from benchmarks.speed import measure, seconds
 from covarlab.methods import resolve
+from covarlab.methods.scoring import score
 from covarlab.msa.alphabet import PROTEIN
 from covarlab.msa.sample import Sample
 from covarlab.msa.selection import LEAST_THINNED, thinned
-from covarlab.scoring import score
 
 
 def tiled(rows: int, columns: int) -> np.ndarray:

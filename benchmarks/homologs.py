@@ -20,8 +20,8 @@ from covarlab.homology import crf
 from covarlab.homology.aligning import usable_mode
 from covarlab.homology.family import Family
 from covarlab.homology.modes import MODES, TABLE_1, Comparison, Scoring
-from covarlab.homology.superposition import superpose
 from covarlab.homology.tuning import Case, anneal
+from covarlab.structure.superposition import superpose
 from covarlab.widgets.plots import plot_maxsub_by_identity
 
 STEPS = 80  # for every mode, and every control

@@ -10,10 +10,10 @@ from covarlab.homology.models import match_seed
 from covarlab.methods import resolve
 from covarlab.methods.base import Fit
 from covarlab.methods.consensus import Consensus
+from covarlab.methods.scoring import score
 from covarlab.msa.filters import resolve_filters
 from covarlab.msa.sample import Sample
 from covarlab.msa.selection import select
-from covarlab.scoring import score
 from covarlab.structure.distances import distances, points_of
 
 DEPTHS = {"L/4": 0.25, "L": 1, "4L": 4, "full": np.inf}

@@ -18,9 +18,9 @@ from benchmarks import freecontact
 from benchmarks.families import DATA, arsc_codes, family
 from benchmarks.plain import plain_3d, plain_4d
 from covarlab.methods import METHODS, resolve
+from covarlab.methods.scoring import estimate, score
 from covarlab.msa.alphabet import PROTEIN
 from covarlab.msa.sample import Sample
-from covarlab.scoring import estimate, score
 from covarlab.widgets import Explorer
 
 CCMPRED = {"shallow": 4.0, "deep": 7.7}  # its times on two cores, as multiples of the plain 3D loop at 300 × 249

@@ -4,24 +4,23 @@ from covarlab.analysis.claims import paper_claims
 from covarlab.analysis.columns import combinations, conservation, covariation
 from covarlab.analysis.contacts import chance, contacts_found, precision, precision_by_range
 from covarlab.analysis.curves import average
-from covarlab.analysis.networks import hubs, indirect_path, indirect_paths, transitivity, transitivity_by_separation
+from covarlab.analysis.graphs import hubs, indirect_path, indirect_paths, transitivity, transitivity_by_separation
 from covarlab.analysis.numbering import position
 from covarlab.analysis.overlap import agreement, intersections, overlap
 from covarlab.analysis.periodicity import periodicity
 from covarlab.analysis.quality import assess
 from covarlab.analysis.ranking import partners, top_pairs
 from covarlab.analysis.resampling import significance, stability
-from covarlab.batch import analyze_many
+from covarlab.batch.running import analyze_many
 from covarlab.data import example
-from covarlab.download import fetch_arsc, fetch_structure, read_structure
 from covarlab.errors import ConvergenceError, InputError, TooLargeError
-from covarlab.export.other_programs import add_scores
 from covarlab.export.pairs import write_pairs
 from covarlab.homology.aligning import align, format_pair, write_pair
 from covarlab.homology.family import read_family
 from covarlab.homology.models import maxsub, write_model
 from covarlab.homology.modes import Scoring
 from covarlab.homology.tuning import tune
+from covarlab.io.download import fetch_arsc
 from covarlab.methods.consensus import Consensus, ConsensusESM2
 from covarlab.methods.esm import ESM2
 from covarlab.methods.mean_field import HpPCA, MfDCA
@@ -29,14 +28,16 @@ from covarlab.methods.merged import Merged
 from covarlab.methods.mutual_information import MI, MI3D, MI4D, MI4DSampled
 from covarlab.methods.pseudolikelihood import Gremlin, PlmDCA
 from covarlab.methods.psicov import Psicov, SlPsicov
+from covarlab.models.simulation import PottsModel, plant, simulate
 from covarlab.msa.alignment import read_alignment
 from covarlab.msa.filters import Filters
 from covarlab.pipeline import analyze
-from covarlab.placement import with_structure
-from covarlab.result import settings
-from covarlab.simulation import PottsModel, plant, simulate
-from covarlab.storage import load, save
-from covarlab.summary import summary
+from covarlab.result.layout import settings
+from covarlab.result.other_programs import add_scores
+from covarlab.result.placement import with_structure
+from covarlab.result.storage import load, save
+from covarlab.result.summary import summary
+from covarlab.structure.fetching import fetch_structure, read_structure
 from covarlab.version import __version__
 
 __all__ = [

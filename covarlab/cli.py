@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Any
 
 import covarlab as cl
-from covarlab.files import check_writable
+from covarlab.batch.jobs import TABLES
 from covarlab.homology.modes import MODES
-from covarlab.jobs import TABLES
+from covarlab.io.files import check_writable
 from covarlab.lab import DEFAULT_FOLDER, open_app, open_lab
 from covarlab.methods import METHODS
 from covarlab.methods.base import PRESETS
-from covarlab.scoring import TIME_LIMIT
-from covarlab.storage import check_target
+from covarlab.methods.scoring import TIME_LIMIT
+from covarlab.result.storage import check_target
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import covarlab as cl
 from covarlab import notebooks
-from covarlab.files import write_text
+from covarlab.io.files import write_text
 from covarlab.workshop import for_learners
 
 NOTEBOOKS = Path(notebooks.__file__).parent

@@ -5,19 +5,19 @@ from dataclasses import asdict
 
 import xarray as xr
 
-from covarlab import result as layout
-from covarlab.download import read_structure
 from covarlab.errors import InputError
-from covarlab.files import Source
+from covarlab.io.files import Source
 from covarlab.methods import PLAIN_DEFAULTS, MethodChoice, resolve
+from covarlab.methods.scoring import TIME_LIMIT, check_cost, score_blocks
 from covarlab.msa.alignment import Alignment, read_alignment
 from covarlab.msa.alphabet import PROTEIN
 from covarlab.msa.filters import FilterChoice, resolve_filters
 from covarlab.msa.parts import with_whole_query
 from covarlab.msa.reference import has_query
 from covarlab.msa.selection import select
-from covarlab.placement import ChainChoice, find_placement, place
-from covarlab.scoring import TIME_LIMIT, check_cost, score_blocks
+from covarlab.result import layout
+from covarlab.result.placement import ChainChoice, find_placement, place
+from covarlab.structure.fetching import read_structure
 from covarlab.structure.mapping import match_structure
 from covarlab.structure.reading import Structure
 from covarlab.version import __version__

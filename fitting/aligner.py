@@ -10,7 +10,7 @@ import torch
 
 from benchmarks.families import GROUPS, files, held_out, homolog_pairs, in_parallel, index, trace
 from covarlab.homology import crf
-from covarlab.homology.superposition import superpose
+from covarlab.structure.superposition import superpose
 from fitting.training import arrays, save, train
 
 Example = tuple[int, np.ndarray, np.ndarray, np.ndarray]  # group, two families' features, Cα distances

@@ -14,10 +14,10 @@ from benchmarks.families import CACHE, GROUPS, files, held_out, in_parallel, ind
 from benchmarks.scores import cb_distances, fit
 from covarlab import MI, MfDCA
 from covarlab.methods.consensus import DILATIONS, describe, language_channel, network_input
+from covarlab.methods.scoring import fitted_columns
+from covarlab.models.networks import members
 from covarlab.msa.filters import MIN_COVERAGE
 from covarlab.msa.sample import Sample
-from covarlab.networks import members
-from covarlab.scoring import fitted_columns
 from fitting.training import ResidualNetwork, arrays, save, train
 
 _WIDTH, _EMBED, _CROP, _MOST_ROWS, _MOST_COLUMNS = 32, 10, 72, 4000, 260

@@ -8,7 +8,7 @@ import torch
 
 from benchmarks.families import GROUPS, files, held_out, in_parallel, index
 from covarlab.homology.models import match_seed
-from covarlab.local_structure import DILATIONS, HEADS, STATES, describe, predict
+from covarlab.models.local_structure import DILATIONS, HEADS, STATES, describe, predict
 from covarlab.structure.secondary import from_backbone
 from fitting.training import ResidualNetwork, arrays, save, train
 

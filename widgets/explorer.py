@@ -7,7 +7,7 @@ from typing import Any
 import ipywidgets
 
 from covarlab.errors import check_choice
-from covarlab.summary import summary
+from covarlab.result.summary import summary
 from covarlab.widgets.panels.base import Panel, note, row
 from covarlab.widgets.panels.comparisons import Network, Overlap, Paths, Periodicity, Precision
 from covarlab.widgets.panels.contact_map import ContactMap

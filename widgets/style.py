@@ -7,7 +7,7 @@ from bokeh.models import Legend
 from bokeh.plotting import figure
 
 from covarlab.methods import METHODS
-from covarlab.result import methods_of, settings
+from covarlab.result.layout import methods_of, settings
 
 # From Okabe and Ito's palette for colour-blind readers.
 BLUE, ORANGE, GREY, PICKED = "#0072B2", "#E69F00", "#999999", "#CC79A7"

@@ -12,14 +12,14 @@ import xarray as xr
 
 from covarlab.analysis import ranking
 from covarlab.analysis.contacts import chance
-from covarlab.analysis.networks import indirect_path
+from covarlab.analysis.graphs import indirect_path
 from covarlab.analysis.numbering import find_residue, residue_names
 from covarlab.analysis.overlap import membership
 from covarlab.errors import InputError, check_choice
 from covarlab.msa.selection import Selection
-from covarlab.result import check_method, has_structure, index_of, methods_of, selection_of
+from covarlab.result.layout import check_method, has_structure, index_of, methods_of, selection_of
+from covarlab.result.summary import predicts_contacts
 from covarlab.structure.distances import MEASURES
-from covarlab.summary import predicts_contacts
 from covarlab.widgets.style import method_colours
 
 MAX_PAIRS = 5000

@@ -8,11 +8,11 @@ import pandas as pd
 import xarray as xr
 
 from covarlab.analysis.contacts import precision
-from covarlab.analysis.networks import transitivity
+from covarlab.analysis.graphs import transitivity
 from covarlab.analysis.overlap import overlap
 from covarlab.analysis.ranking import top_pairs
 from covarlab.methods.corrections import apc, zpx
-from covarlab.result import check_method, need_structure
+from covarlab.result.layout import check_method, need_structure
 
 PRINCIPLES = (("mi", "mi3d"), ("slpsicov",), ("plmdca", "gremlin"), ("hppca",))
 _COMPARED = [method for group in PRINCIPLES for method in group]

@@ -9,7 +9,7 @@ import xarray as xr
 
 from covarlab.msa.sample import Sample
 from covarlab.msa.selection import Selection
-from covarlab.result import index_of, offsets_in, selection_of
+from covarlab.result.layout import index_of, offsets_in, selection_of
 
 
 def conservation(result: xr.Dataset, selection: Selection | None = None) -> xr.DataArray:

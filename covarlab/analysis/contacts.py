@@ -6,7 +6,7 @@ import xarray as xr
 
 from covarlab.analysis.curves import by_method
 from covarlab.analysis.ranking import CUTOFF, distances, far_enough, how_many, nearest, ranked, separations
-from covarlab.result import need_structure
+from covarlab.result.layout import need_structure
 
 RANGES = {"short": (6, 11), "medium": (12, 23), "long": (24, np.inf)}
 TOPS = {"L/10": 10, "L/5": 5, "L/2": 2, "L": 1}

@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from covarlab.errors import InputError
-from covarlab.result import methods_of
+from covarlab.result.layout import methods_of
 
 
 def by_method(result: xr.Dataset, name: str, values: Callable[[str], Any], **coords: Any) -> xr.DataArray:

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from covarlab.errors import InputError
-from covarlab.result import has_structure, need_structure
+from covarlab.result.layout import has_structure, need_structure
 
 
 def position(result: xr.Dataset, residue: str | int) -> int:

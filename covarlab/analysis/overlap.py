@@ -8,7 +8,7 @@ import xarray as xr
 
 from covarlab.analysis.curves import by_method
 from covarlab.analysis.ranking import CUTOFF, how_many, nearest, ranked
-from covarlab.result import methods_of
+from covarlab.result.layout import methods_of
 
 
 def agreement(result: xr.Dataset, n: int | None = None, *, min_separation: int = 1) -> pd.DataFrame:

@@ -6,7 +6,7 @@ import xarray as xr
 
 from covarlab.analysis.curves import by_method
 from covarlab.analysis.ranking import separations
-from covarlab.result import need_structure
+from covarlab.result.layout import need_structure
 
 ELEMENTS = {"helix": "H", "strand": "E"}
 PERIODS = {"helix": 3.6, "strand": 2.0}

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from covarlab.analysis.columns import by_column, column_conservation
-from covarlab.files import Source
+from covarlab.io.files import Source
 from covarlab.msa.alignment import Alignment, read_alignment
 from covarlab.msa.alphabet import PROTEIN
 from covarlab.msa.filters import FilterChoice, coverage, identity_to, resolve_filters

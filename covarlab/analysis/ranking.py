@@ -5,7 +5,7 @@ import pandas as pd
 import xarray as xr
 
 from covarlab.errors import InputError, check_choice
-from covarlab.result import check_method, check_result, has_structure, index_of, settings
+from covarlab.result.layout import check_method, check_result, has_structure, index_of, settings
 
 CUTOFF = 8.0
 SEPARATIONS = {"protein": 6, "nucleotide": 4}  # closer pairs touch whatever the fold

@@ -12,10 +12,10 @@ from covarlab.analysis.ranking import how_many, ranked
 from covarlab.errors import InputError
 from covarlab.methods import METHODS, resolve
 from covarlab.methods.base import Combined, Corrected, Method
+from covarlab.methods.scoring import TIME_LIMIT, check_cost, score, score_blocks
 from covarlab.msa.sample import Sample
 from covarlab.msa.selection import Selection
-from covarlab.result import check_method, offsets_in, selection_of, settings
-from covarlab.scoring import TIME_LIMIT, check_cost, score, score_blocks
+from covarlab.result.layout import check_method, offsets_in, selection_of, settings
 from covarlab.work import Workers
 
 

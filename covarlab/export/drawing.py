@@ -8,7 +8,7 @@ import gemmi
 import numpy as np
 import xarray as xr
 
-from covarlab.result import settings, structure_of
+from covarlab.result.layout import settings, structure_of
 from covarlab.structure.assembly import Subunit, alone, assemble
 from covarlab.structure.chains import FORCE_FIELD_NAMES, Chain
 from covarlab.structure.distances import anchor_atom

@@ -12,9 +12,9 @@ import xarray as xr
 
 from covarlab.errors import InputError, check_choice
 from covarlab.export.drawing import Drawing, End, mmcif
-from covarlab.export.score_files import OUR_METHOD, OUR_PROBABILITY
-from covarlab.files import FilePath, write_text
-from covarlab.result import reference_sequence, settings
+from covarlab.io.files import FilePath, write_text
+from covarlab.result.layout import reference_sequence, settings
+from covarlab.result.score_files import OUR_METHOD, OUR_PROBABILITY
 
 SUFFIXES = (".csv", ".rr", ".pml", ".cxc")
 # From Okabe and Ito's palette for colour-blind readers.

@@ -10,14 +10,14 @@ import numpy as np
 import xarray as xr
 
 from covarlab.errors import InputError, check_choice
-from covarlab.files import FilePath, Source, write_text
 from covarlab.homology import crf
 from covarlab.homology.family import Family, read_family
 from covarlab.homology.modeller import Template, read_template
 from covarlab.homology.models import offsets
 from covarlab.homology.modes import MODES, Comparison, Scoring, scoring_for
+from covarlab.io.files import FilePath, Source, write_text
 from covarlab.msa.alignment import Alignment
-from covarlab.result import FORMAT_VERSION
+from covarlab.result.layout import FORMAT_VERSION
 from covarlab.structure.reading import Structure
 from covarlab.work import Cost
 

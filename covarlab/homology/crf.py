@@ -13,8 +13,8 @@ import scipy
 
 from covarlab.homology.family import Family
 from covarlab.homology.modes import Comparison
-from covarlab.networks import members
-from covarlab.pairwise import best_path
+from covarlab.kernels.pairwise import best_path
+from covarlab.models.networks import members
 from covarlab.work import kernel
 
 MATCH, OPEN_DOWN, EXTEND_DOWN, OPEN_ACROSS, EXTEND_ACROSS = range(5)

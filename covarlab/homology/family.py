@@ -8,19 +8,19 @@ from itertools import product
 import numpy as np
 import xarray as xr
 
-from covarlab import local_structure
 from covarlab.errors import InputError
-from covarlab.files import Source, read_text
 from covarlab.homology import lpc
+from covarlab.io.files import Source, read_text
 from covarlab.methods import resolve
 from covarlab.methods.consensus import Consensus
+from covarlab.methods.scoring import TIME_LIMIT, check_cost, score
+from covarlab.models import local_structure
 from covarlab.msa.alignment import Alignment, read_alignment
 from covarlab.msa.alphabet import PROTEIN
 from covarlab.msa.filters import MIN_COVERAGE, non_redundant
 from covarlab.msa.profile import henikoff_weights, profile
 from covarlab.msa.reference import reference_columns
 from covarlab.msa.sample import Sample
-from covarlab.scoring import TIME_LIMIT, check_cost, score
 from covarlab.work import Workers, kernel, spans
 
 MAX_IDENTITY = 0.65

@@ -7,11 +7,11 @@ import gemmi
 import numpy as np
 import xarray as xr
 
-from covarlab.download import read_structure
 from covarlab.errors import InputError
-from covarlab.files import Source
 from covarlab.homology.models import match_seed, offsets
+from covarlab.io.files import Source
 from covarlab.structure.chains import Chain
+from covarlab.structure.fetching import read_structure
 from covarlab.structure.reading import Structure, parse_structure
 
 

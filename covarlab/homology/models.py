@@ -4,13 +4,13 @@ import gemmi
 import numpy as np
 import xarray as xr
 
-from covarlab.download import read_structure
-from covarlab.files import FilePath, Source, write_text
-from covarlab.homology.superposition import superpose
+from covarlab.io.files import FilePath, Source, write_text
 from covarlab.msa.alignment import from_parsed
 from covarlab.msa.formats import Parsed
+from covarlab.structure.fetching import read_structure
 from covarlab.structure.mapping import Match, match_structure
 from covarlab.structure.reading import Structure
+from covarlab.structure.superposition import superpose
 
 
 def match_seed(name: str, sequence: str, structure: Source | Structure) -> Match:

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from covarlab import lanes
 from covarlab.data import FOLDER
 from covarlab.errors import check_choice
 from covarlab.homology.family import Family
+from covarlab.kernels import lanes
+from covarlab.kernels.pairwise import best_path
 from covarlab.methods.base import PRESETS
-from covarlab.pairwise import best_path
 from covarlab.work import Workers, kernel, spans
 
 _CM_SCALE = 0.025

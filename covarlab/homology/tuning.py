@@ -7,11 +7,11 @@ from functools import cache
 import numpy as np
 
 from covarlab.errors import InputError
-from covarlab.files import Source
 from covarlab.homology.family import Family, read_family
 from covarlab.homology.models import seed_trace
 from covarlab.homology.modes import Comparison, Scoring, scoring_for
-from covarlab.homology.superposition import superpose
+from covarlab.io.files import Source
+from covarlab.structure.superposition import superpose
 from covarlab.work import Workers
 
 

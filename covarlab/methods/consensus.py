@@ -8,12 +8,12 @@ import numpy as np
 import scipy
 from threadpoolctl import threadpool_limits
 
-from covarlab import local_structure
 from covarlab.errors import InputError
 from covarlab.methods.base import Combined, Fit, Method
 from covarlab.methods.corrections import apc, zpx
+from covarlab.models import local_structure
+from covarlab.models.networks import members, residual_network
 from covarlab.msa.sample import Sample
-from covarlab.networks import members, residual_network
 from covarlab.work import Cost, Workers
 
 DILATIONS = (1, 2, 4, 8, 1, 2, 4, 1)

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
+from covarlab.kernels.frequencies import block_sums, pair_counts, product_norms
 from covarlab.methods.base import BY_PRESET, ZPX_IN_PAPER, Corrected, Fit
-from covarlab.methods.frequencies import block_sums, pair_counts, product_norms
 from covarlab.msa.sample import Sample
 from covarlab.work import Cost, Workers
 

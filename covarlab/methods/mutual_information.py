@@ -7,8 +7,8 @@ from typing import ClassVar
 
 import numpy as np
 
+from covarlab.kernels.entropy import Entropies
 from covarlab.methods.base import Corrected, Fit
-from covarlab.methods.entropy import Entropies
 from covarlab.msa.sample import Sample
 from covarlab.work import Cost, Workers
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from covarlab.errors import InputError
 from covarlab.methods.base import BY_PRESET, ZPX_IN_PAPER, Corrected, Fit
-from covarlab.methods.couplings import in_row_space
-from covarlab.methods.potts import Potts, fit_potts
+from covarlab.models.couplings import in_row_space
+from covarlab.models.solver import Potts, fit_potts
 from covarlab.msa.sample import Sample
 from covarlab.work import Cost
 

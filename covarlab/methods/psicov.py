@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
+from covarlab.kernels.frequencies import pair_counts, product_norms
 from covarlab.methods import corrections
 from covarlab.methods.base import BY_PRESET, ZPX_IN_PAPER, Corrected, Fit
-from covarlab.methods.frequencies import pair_counts, product_norms
-from covarlab.methods.graphical_lasso import Solution, graphical_lasso, shrink
+from covarlab.models.graphical_lasso import Solution, graphical_lasso, shrink
 from covarlab.msa.sample import Sample
 from covarlab.msa.weights import matches_needed, sequence_weights
 from covarlab.work import Cost, Workers

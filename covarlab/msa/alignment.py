@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from covarlab.errors import InputError, TooLargeError, check_choice
-from covarlab.files import Source, read_text
+from covarlab.io.files import Source, read_text
 from covarlab.msa.alphabet import ALPHABETS, Alphabet, recognise
 from covarlab.msa.formats import parse
 from covarlab.msa.parsed import Parsed

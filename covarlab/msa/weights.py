@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from covarlab import lanes
+from covarlab.kernels import lanes
 from covarlab.work import Cost, Workers, kernel
 
 _WIDTH = 64

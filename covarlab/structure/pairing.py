@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from covarlab.kernels.pairwise import best_path
 from covarlab.msa.alphabet import NUCLEOTIDE, PROTEIN, Alphabet
-from covarlab.pairwise import best_path
 from covarlab.structure.chains import Chain
 
 MAX_EXPECTED = 1e-3  # matches this good by chance

@@ -8,7 +8,7 @@ from functools import cached_property
 import gemmi
 
 from covarlab.errors import InputError
-from covarlab.files import Source, read_text
+from covarlab.io.files import Source, read_text
 from covarlab.structure.chains import Chain, join, polymers
 from covarlab.structure.confidence import holds_plddt
 from covarlab.structure.mmcif import read_mmcif

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import covarlab as cl
-from covarlab import download
+from covarlab.io import download
 from covarlab.structure.secondary import from_backbone, from_trace, secondary_structure
 from tests.browser.lab import free_port
 from tests.helpers import ROWS, fasta, trace

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 import covarlab as cl
 from covarlab.homology import crf, lpc
 from covarlab.homology.modes import Comparison
-from covarlab.homology.superposition import superpose
+from covarlab.kernels.pairwise import best_path
 from covarlab.msa.profile import BACKGROUND
-from covarlab.pairwise import best_path
+from covarlab.structure.superposition import superpose
 from tests.helpers import AMINO_ACIDS, ROWS, fasta
 
 seeds = st.integers(0, 10**6)

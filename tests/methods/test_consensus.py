@@ -6,8 +6,8 @@ import scipy
 
 import covarlab as cl
 from benchmarks.families import family, files, index
-from covarlab import networks
 from covarlab.methods import esm
+from covarlab.models import networks
 from covarlab.widgets import Explorer
 from covarlab.work import Workers
 from tests.helpers import INPUTS, ROWS, fasta, pair_set, random_rows

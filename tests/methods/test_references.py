@@ -7,7 +7,7 @@ import pytest
 import covarlab as cl
 from benchmarks.families import arsc_codes, family
 from covarlab.methods.corrections import apc
-from covarlab.methods.graphical_lasso import graphical_lasso, shrink
+from covarlab.models.graphical_lasso import graphical_lasso, shrink
 from covarlab.msa.sample import Sample
 from covarlab.work import Workers
 from tests.helpers import pair_set

@@ -7,7 +7,7 @@ import xarray as xr
 
 from covarlab.errors import check_choice
 from covarlab.export import pairs
-from covarlab.files import FilePath, write_text
+from covarlab.io.files import FilePath, write_text
 from covarlab.widgets.files import figures
 from covarlab.widgets.files.page import page
 from covarlab.widgets.plots.contact_map import MapPlot

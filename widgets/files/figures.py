@@ -7,7 +7,7 @@ import numpy as np
 from bokeh import models
 
 from covarlab.errors import InputError, check_choice
-from covarlab.files import FilePath, replacing
+from covarlab.io.files import FilePath, replacing
 
 SUFFIXES = (".svg", ".pdf", ".png")
 _POINTS = 0.6  # to a pixel

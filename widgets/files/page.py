@@ -12,7 +12,7 @@ from bokeh.resources import Resources
 
 from covarlab.data import FOLDER
 from covarlab.export.pairs import KINDS
-from covarlab.summary import summary
+from covarlab.result.summary import summary
 from covarlab.widgets.panels.base import key
 from covarlab.widgets.plots.contact_map import MapPlot
 from covarlab.widgets.scene import Scene

@@ -8,7 +8,7 @@ import ipywidgets
 import numpy as np
 
 from covarlab.analysis.contacts import precision
-from covarlab.result import methods_of
+from covarlab.result.layout import methods_of
 from covarlab.widgets.panels.base import Panel, dropdown, key, note, row
 from covarlab.widgets.view import MAX_PAIRS, SHOWN
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import ipywidgets
 
-from covarlab.storage import save
+from covarlab.result.storage import save
 from covarlab.widgets.files import export
 from covarlab.widgets.panels.base import Panel, dropdown, note, row
 

@@ -10,14 +10,14 @@ import xarray as xr
 from bokeh.models import ColumnDataSource
 
 from covarlab.errors import InputError, check_choice
-from covarlab.files import Source
 from covarlab.homology import crf
 from covarlab.homology.aligning import aligned, format_pair, usable_mode
 from covarlab.homology.comparing import aligned_maps, mutual_information, path_of, top_positions
 from covarlab.homology.family import Family, read_family
 from covarlab.homology.models import match_seed, offsets, trace_of
 from covarlab.homology.modes import MODES, Comparison, Scoring, scoring_for
-from covarlab.homology.superposition import superpose
+from covarlab.io.files import Source
+from covarlab.structure.superposition import superpose
 from covarlab.widgets.bridge import Figure
 from covarlab.widgets.panels.base import dropdown, key, note, row
 from covarlab.widgets.plots.homologs import plot_matrix

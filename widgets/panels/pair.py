@@ -6,7 +6,7 @@ import ipywidgets
 import numpy as np
 
 from covarlab.analysis.ranking import distances
-from covarlab.result import index_of, methods_of
+from covarlab.result.layout import index_of, methods_of
 from covarlab.widgets.bridge import Figure
 from covarlab.widgets.panels.base import Panel, key, note
 from covarlab.widgets.plots.combinations import plot_combinations

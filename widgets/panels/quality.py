@@ -6,10 +6,10 @@ import ipywidgets
 import xarray as xr
 
 from covarlab.analysis.quality import assess
-from covarlab.files import Source
+from covarlab.io.files import Source
 from covarlab.msa.alignment import Alignment, read_alignment
 from covarlab.msa.filters import Filters, resolve_filters
-from covarlab.result import alignment_of, settings
+from covarlab.result.layout import alignment_of, settings
 from covarlab.widgets.bridge import Figure
 from covarlab.widgets.panels.base import note, row
 from covarlab.widgets.plots.quality import plot_quality

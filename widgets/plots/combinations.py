@@ -8,7 +8,7 @@ from bokeh.plotting import figure
 from covarlab.analysis.columns import combinations
 from covarlab.analysis.numbering import residue_names
 from covarlab.msa.selection import Selection
-from covarlab.result import index_of
+from covarlab.result.layout import index_of
 from covarlab.widgets.style import BLUE, GREY, ORANGE, new_figure
 
 _MOST_SYMBOLS = 9

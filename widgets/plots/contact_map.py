@@ -11,7 +11,7 @@ from bokeh.plotting import figure
 from covarlab.analysis.numbering import residue_numbers
 from covarlab.analysis.ranking import distances
 from covarlab.export.pairs import KINDS
-from covarlab.result import settings
+from covarlab.result.layout import settings
 from covarlab.structure.reading import LOW_PLDDT
 from covarlab.widgets.style import GREY, MARKERS, PICKED, UNSURE, new_figure
 from covarlab.widgets.view import View

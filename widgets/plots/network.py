@@ -7,9 +7,9 @@ import xarray as xr
 from bokeh.models import ColumnDataSource, HoverTool
 from bokeh.plotting import figure
 
-from covarlab.analysis.networks import hubs
+from covarlab.analysis.graphs import hubs
 from covarlab.analysis.ranking import top_pairs
-from covarlab.result import check_method
+from covarlab.result.layout import check_method
 from covarlab.widgets.style import BLUE, GREY, ORANGE, method_colours, new_figure
 
 _HUBS = 8

@@ -10,7 +10,7 @@ from bokeh.palettes import Blues256
 from bokeh.plotting import figure
 
 from covarlab.analysis.overlap import intersections, overlap
-from covarlab.result import methods_of
+from covarlab.result.layout import methods_of
 from covarlab.widgets.plots.curves import Curves, Results
 from covarlab.widgets.style import BLUE, GREY, method_colours, new_figure
 

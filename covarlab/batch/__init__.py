@@ -1,0 +1,1 @@
+"""Many families, on local processes or on a cluster."""

@@ -1,0 +1,1 @@
+"""Users' text and tables, writing files whole or not at all, and downloads."""
