@@ -13,6 +13,7 @@ from covarlab.analysis.ranking import partners, top_pairs
 from covarlab.analysis.resampling import significance, stability
 from covarlab.batch.running import analyze_many
 from covarlab.data import example
+from covarlab.docstrings import add_shared_arguments
 from covarlab.errors import ConvergenceError, InputError, TooLargeError
 from covarlab.export.pairs import write_pairs
 from covarlab.homology.aligning import align, format_pair, write_pair
@@ -110,3 +111,5 @@ __all__ = [
     "write_pair",
     "write_pairs",
 ]
+
+add_shared_arguments(globals()[name] for name in __all__)
