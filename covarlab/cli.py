@@ -15,7 +15,7 @@ from covarlab.homology.modes import MODES
 from covarlab.io.files import check_writable
 from covarlab.lab import DEFAULT_FOLDER, open_app, open_lab
 from covarlab.methods import METHODS
-from covarlab.methods.base import PRESETS
+from covarlab.methods.presets import PRESETS
 from covarlab.methods.scoring import TIME_LIMIT
 from covarlab.result.storage import check_target
 

@@ -11,7 +11,7 @@ from covarlab.errors import check_choice
 from covarlab.homology.family import Family
 from covarlab.kernels import lanes
 from covarlab.kernels.pairwise import best_path
-from covarlab.methods.base import PRESETS
+from covarlab.methods.presets import PRESETS
 from covarlab.work import Workers, kernel, spans
 
 _CM_SCALE = 0.025

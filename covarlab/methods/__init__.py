@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 
 from covarlab.errors import InputError, check_choice
-from covarlab.methods.base import PRESETS, Combined, Method
+from covarlab.methods.base import Combined, Method
 from covarlab.methods.consensus import Consensus, ConsensusESM2
 from covarlab.methods.esm import ESM2
 from covarlab.methods.mean_field import HpPCA, MfDCA
 from covarlab.methods.merged import Merged
 from covarlab.methods.mutual_information import MI, MI3D, MI4D, MI4DSampled
+from covarlab.methods.presets import Preset
 from covarlab.methods.pseudolikelihood import Gremlin, PlmDCA
 from covarlab.methods.psicov import Psicov, SlPsicov
 
@@ -36,9 +37,8 @@ PLAIN_DEFAULTS = ("mi3d", "gremlin", "mfdca")
 MethodChoice = str | Method | Iterable[str | Method]
 
 
-def resolve(methods: MethodChoice, preset: str) -> list[Method]:
+def resolve(methods: MethodChoice, preset: str | Preset) -> list[Method]:
     """Method objects with every setting filled in, from names or objects; then the methods that they need."""
-    check_choice("preset", preset, PRESETS)
     chosen: dict[str, Method] = {}
     for method in [methods] if isinstance(methods, str | Method | type) else methods:
         if isinstance(method, type):

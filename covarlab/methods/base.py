@@ -1,7 +1,7 @@
 """What every method has: settings, a cost, and a way to score."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar, Self
 
@@ -9,27 +9,9 @@ import numpy as np
 
 from covarlab.errors import InputError
 from covarlab.methods import corrections
+from covarlab.methods.presets import BY_PRESET, DEFAULT, Preset, preset_named
 from covarlab.msa.sample import Sample
 from covarlab.work import Cost
-
-PRESETS = ("default", "paper")
-
-
-class _ByPreset:
-    """The value of a setting that is left to the preset."""
-
-    def __repr__(self) -> str:
-        return "BY_PRESET"
-
-    def __reduce__(self) -> str:
-        return "BY_PRESET"
-
-    def __bool__(self) -> bool:
-        raise TypeError("This setting is left to the preset. Read it from method.under(preset).")
-
-
-BY_PRESET: Any = _ByPreset()
-ZPX_IN_PAPER = {"default": {"zpx": False}, "paper": {"zpx": True}}
 
 
 @dataclass(frozen=True)
@@ -47,26 +29,35 @@ class Method(ABC):
     """A method's fields are its settings. `label` names it in the result, so that variants can be compared."""
 
     name: ClassVar[str]
-    colour: ClassVar[str]
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    colour: ClassVar[str | None] = None
+    parameter_files: ClassVar[tuple[str, ...]] = ()  # in data/fitted
     predicts_contacts: ClassVar[bool] = False  # a fitted model, which knows more than covariation
     min_columns: ClassVar[int] = 3
     cheaper: ClassVar[str] = "mi3d"
 
     label: str = ""
 
-    def __post_init__(self) -> None:
-        for setting in fields(self):
-            value = getattr(self, setting.name)
-            is_share = setting.name in ("identity", "pseudocount", "density")
-            if isinstance(value, int | float) and not (0 < value <= 1 if is_share else value >= 0):
-                allowed = "a share above 0 and up to 1" if is_share else "zero or more"
-                raise InputError(f"{self.name}: {setting.name}={value} must be {allowed}.")
+    def __post_init__(self) -> None:  # noqa: B027 (a method need not have anything to check)
+        """Refuse settings that make no sense."""
 
-    def under(self, preset: str) -> Self:
+    def check_share(self, **settings: float | None) -> None:
+        """Refuse any of these settings that is not above 0 and up to 1."""
+        self._check(settings, lambda value: 0 < value <= 1, "a share above 0 and up to 1")
+
+    def check_positive(self, **settings: float | None) -> None:
+        """Refuse any of these settings that is not above 0."""
+        self._check(settings, lambda value: value > 0, "above 0")
+
+    def _check(self, settings: Mapping[str, Any], is_allowed: Callable[[float], bool], allowed: str) -> None:
+        for name, value in settings.items():
+            if value is not None and value is not BY_PRESET and not is_allowed(value):
+                raise InputError(f"{self.name}: {name}={value} must be {allowed}.")
+
+    def under(self, preset: str | Preset) -> Self:
         """This method with every setting that was left open filled in. Used alone, it follows the default preset."""
-        open_settings = {k: v for k, v in self.presets.get(preset, {}).items() if getattr(self, k) is BY_PRESET}
-        return replace(self, label=self.label or self.name, **open_settings)
+        preset = preset_named(preset)
+        left_open = [setting.name for setting in fields(self) if getattr(self, setting.name) is BY_PRESET]
+        return replace(self, label=self.label or self.name, **{name: getattr(preset, name) for name in left_open})
 
     @abstractmethod
     def cost(self, rows: int, columns: int, q: int) -> Cost:
@@ -81,6 +72,9 @@ class Corrected(Method):
     zpx: bool = True
     gap_power: float = 0
 
+    def __post_init__(self) -> None:
+        self._check({"gap_power": self.gap_power}, lambda value: value >= 0, "zero or more")
+
     @abstractmethod
     def fit(self, sample: Sample) -> Fit:
         """Score every pair of columns."""
@@ -91,7 +85,7 @@ class Corrected(Method):
         return Fit(raw, self.after_apc(corrections.apc(raw, sample.chain) if self.apc else raw, sample), details)
 
     def after_apc(self, score: np.ndarray, sample: Sample) -> np.ndarray:
-        score = corrections.zpx(score) if self.under("default").zpx else score
+        score = corrections.zpx(score) if self.under(DEFAULT).zpx else score
         return corrections.gap_weight(score, sample.both_present, self.gap_power) if self.gap_power else score
 
 

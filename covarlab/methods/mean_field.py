@@ -12,7 +12,8 @@ import numpy as np
 import scipy
 
 from covarlab.kernels.frequencies import block_sums, pair_counts, product_norms
-from covarlab.methods.base import BY_PRESET, ZPX_IN_PAPER, Corrected, Fit
+from covarlab.methods.base import Corrected, Fit
+from covarlab.methods.presets import BY_PRESET
 from covarlab.msa.sample import Sample
 from covarlab.work import Cost, Workers
 
@@ -47,10 +48,13 @@ class _Covariance:
 
 @dataclass(frozen=True, kw_only=True)
 class _MeanField(Corrected):
-    presets = ZPX_IN_PAPER
-
     zpx: bool = BY_PRESET
+    identity: float | None
     pseudocount: float = 0.5
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_share(identity=self.identity, pseudocount=self.pseudocount)
 
 
 @dataclass(frozen=True, kw_only=True)

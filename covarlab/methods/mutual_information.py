@@ -20,6 +20,10 @@ class _Information(Corrected):
     identity: float | None = 0.9
     gap_power: float = 3
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_share(identity=self.identity)
+
     def cost(self, rows: int, columns: int, q: int) -> Cost:
         return _cost(math.comb(columns, self.order), rows, columns)
 
@@ -77,6 +81,10 @@ class MI4DSampled(_Information):
 
     matchings: int | None = None
     seed: int = 0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_positive(matchings=self.matchings)
 
     def cost(self, rows: int, columns: int, q: int) -> Cost:
         return _cost(self._count(columns) * columns**3 / 4, rows, columns)

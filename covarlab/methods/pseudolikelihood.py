@@ -6,8 +6,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from covarlab.errors import InputError
-from covarlab.methods.base import BY_PRESET, ZPX_IN_PAPER, Corrected, Fit
+from covarlab.methods.base import Corrected, Fit
+from covarlab.methods.presets import BY_PRESET, DEFAULT
 from covarlab.models.couplings import in_row_space
 from covarlab.models.solver import Potts, fit_potts
 from covarlab.msa.sample import Sample
@@ -19,6 +19,7 @@ class _Pseudolikelihood(Corrected):
     usual_iterations: ClassVar[int]
 
     zpx: bool = BY_PRESET
+    identity: float | None
     field_penalty: float = 0.01
     coupling_penalty: float
     tolerance: float = 4e-5
@@ -26,8 +27,9 @@ class _Pseudolikelihood(Corrected):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not (self.field_penalty and self.coupling_penalty):
-            raise InputError(f"{self.name}: the penalties must be above 0, or the model has no best fit.")
+        self.check_share(identity=self.identity)
+        self.check_positive(field_penalty=self.field_penalty, coupling_penalty=self.coupling_penalty)
+        self.check_positive(tolerance=self.tolerance, max_iterations=self.max_iterations)
 
     def cost(self, rows: int, columns: int, q: int) -> Cost:
         size = q * columns
@@ -38,7 +40,7 @@ class _Pseudolikelihood(Corrected):
 
     def model(self, sample: Sample) -> Potts:
         """The fitted fields and couplings."""
-        weights, for_fields, for_couplings = self.under("default")._problem(sample)
+        weights, for_fields, for_couplings = self.under(DEFAULT)._problem(sample)
         return fit_potts(
             sample.codes, weights, sample.q, for_fields, for_couplings, self.tolerance, self.max_iterations, self.name
         )
@@ -61,7 +63,6 @@ class PlmDCA(_Pseudolikelihood):
     """Both penalties are multiplied by the summed weights. `raw` is a block's norm in the zero-sum gauge."""
 
     name, colour, usual_iterations = "plmdca", "#009E73", 55
-    presets = ZPX_IN_PAPER
 
     identity: float | None = 0.9
     coupling_penalty: float = 0.01
@@ -81,7 +82,6 @@ class Gremlin(_Pseudolikelihood):
     """Weights are above `identity`, and the coupling penalty is multiplied by L − 1. `raw` leaves the gap out."""
 
     name, colour, usual_iterations = "gremlin", "#0077BB", 25
-    presets = {"default": {"zpx": False, "identity": 0.8}, "paper": {"zpx": True, "identity": None}}  # noqa: RUF012
 
     identity: float | None = BY_PRESET
     coupling_penalty: float = 0.2

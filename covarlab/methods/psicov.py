@@ -8,7 +8,8 @@ import scipy
 
 from covarlab.kernels.frequencies import pair_counts, product_norms
 from covarlab.methods import corrections
-from covarlab.methods.base import BY_PRESET, ZPX_IN_PAPER, Corrected, Fit
+from covarlab.methods.base import Corrected, Fit
+from covarlab.methods.presets import BY_PRESET
 from covarlab.models.graphical_lasso import Solution, graphical_lasso, shrink
 from covarlab.msa.sample import Sample
 from covarlab.msa.weights import matches_needed, sequence_weights
@@ -20,12 +21,15 @@ class Psicov(Corrected):
     """The summed |Θ| of each block of residues, in a sparse inverse of the covariance of all symbols."""
 
     name, colour, cheaper = "psicov", "#BB99FF", "mfdca"
-    presets = ZPX_IN_PAPER
 
     zpx: bool = BY_PRESET
     penalty: float = 0.001
     tolerance: float = 5e-3
     max_iterations: int = 500
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_positive(penalty=self.penalty, tolerance=self.tolerance, max_iterations=self.max_iterations)
 
     def cost(self, rows: int, columns: int, q: int) -> Cost:
         size = q * columns
@@ -79,6 +83,11 @@ class SlPsicov(Corrected):
     gap_power: float = 1
     tolerance: float = 1e-3
     max_iterations: int = 500
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_share(identity=self.identity, density=self.density)
+        self.check_positive(tolerance=self.tolerance, max_iterations=self.max_iterations)
 
     def cost(self, rows: int, columns: int, q: int) -> Cost:
         return Cost(1e-11 * rows * (q * columns) ** 2 + 1.5e-8 * columns**3, 12 * rows * q * columns + 100 * columns**2)
