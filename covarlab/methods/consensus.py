@@ -32,7 +32,11 @@ _PROPERTIES = np.array(
 class Consensus(Combined):
     """`score` is the probability that the Cβ atoms lie within 8 Å. Pairs between chains get none: NaN."""
 
-    name, colour, predicts_contacts, cheaper = "consensus", "#EE3377", True, "mfdca"
+    name = "consensus"
+    colour = "#EE3377"
+    parameter_files = ("consensus", "local_structure")
+    predicts_contacts = True
+    cheaper = "mfdca"
 
     inputs: Sequence[str] = ("mi", "mfdca")
     member: int | None = None  # for cross-validation
@@ -68,7 +72,9 @@ class Consensus(Combined):
 class ConsensusESM2(Consensus):
     """The same, with ESM-2's map as one more input."""
 
-    name, colour = "consensus_esm2", "#AA3355"
+    name = "consensus_esm2"
+    colour = "#AA3355"
+    parameter_files = ("consensus_esm2", "local_structure")
 
     inputs: Sequence[str] = ("mi", "mfdca", "esm2")
 

@@ -4,8 +4,11 @@ Each is an ensemble of five members, and each member was fitted without one fift
 mean of all five. Benchmarks use the one that never saw a family's fold.
 """
 
-from collections.abc import Mapping, Sequence
-from functools import cache
+import hashlib
+import io
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 
@@ -14,12 +17,24 @@ from covarlab.kernels import lanes
 from covarlab.work import Workers, kernel, spans
 
 Member = Mapping[str, np.ndarray]
+FITTED = FOLDER / "fitted"
 _WIDTH = 32  # the networks' channels come in multiples of this
 
 
-@cache
-def _stored(name: str) -> list[Member]:
-    with np.load(FOLDER / "fitted" / f"{name}.npz") as file:
+def path_of(name: str) -> Path:
+    """A file of fitted parameters. A name without an ending means a .npz file."""
+    path = FITTED / name
+    return path if path.suffix else path.with_suffix(".npz")
+
+
+def digests(names: Iterable[str]) -> dict[str, str]:
+    """A short hash of what each file of fitted parameters now holds, by name."""
+    return {name: hashlib.sha256(path_of(name).read_bytes()).hexdigest()[:12] for name in names}
+
+
+@lru_cache(8)  # by content, so a file that is fitted again is read again
+def _stored(content: bytes) -> list[Member]:
+    with np.load(io.BytesIO(content)) as file:
         stacked = {key: file[key].astype(np.float32) for key in file.files}
     count = len(next(iter(stacked.values())))
     return [{key: array[k] for key, array in stacked.items()} for k in range(count)]
@@ -27,7 +42,8 @@ def _stored(name: str) -> list[Member]:
 
 def members(name: str, only: int | None = None) -> list[Member]:
     """The parameters of every member, or of just one."""
-    return _stored(name) if only is None else [_stored(name)[only]]
+    every = _stored(path_of(name).read_bytes())
+    return every if only is None else [every[only]]
 
 
 def residual_network(values: np.ndarray, member: Member, dilations: Sequence[int], workers: Workers) -> np.ndarray:
