@@ -26,6 +26,7 @@ class Alignment:
 
     source: str
     names: list[str]
+    descriptions: list[str]
     rows: list[str]
     codes: np.ndarray
     alphabet: Alphabet
@@ -44,7 +45,8 @@ class Alignment:
         """The first row, and others evenly spaced through the file: `rows` in all, or as many as there are."""
         kept = np.r_[0, np.linspace(1, len(self) - 1, min(rows, len(self)) - 1).astype(int)]
         names, written = [self.names[k] for k in kept], [self.rows[k] for k in kept]
-        return replace(self, names=names, rows=written, codes=self.codes[kept])
+        descriptions = [self.descriptions[k] for k in kept]
+        return replace(self, names=names, descriptions=descriptions, rows=written, codes=self.codes[kept])
 
     def offsets(self, row: int) -> np.ndarray:
         """Where each column stands in a row as written."""
@@ -87,6 +89,9 @@ class Alignment:
             f"{self.source} has no row {reference!r}. Give as reference an index from 0 to {len(self) - 1}, "
             f"or a name such as {self.names[0]!r}."
         )
+
+
+AlignmentSource = Source | Alignment
 
 
 def read_alignment(source: "Source | Alignment", alphabet: str | None = None) -> Alignment:
@@ -145,7 +150,9 @@ def encoded(source: str, parsed: Parsed, alphabet: Alphabet, aligned: np.ndarray
         for start in range(0, len(rows), 1000):
             block = np.frombuffer("".join(rows[start : start + 1000]).encode().translate(table), np.uint8)
             codes[start : start + 1000] = block.reshape(-1, len(aligned)).compress(aligned, axis=1)
-    return Alignment(source, names, rows, codes, alphabet, parsed.annotations, parsed.lengths, aligned)
+    return Alignment(
+        source, names, parsed.descriptions, rows, codes, alphabet, parsed.annotations, parsed.lengths, aligned
+    )
 
 
 def _stops_are_extra(rows: list[str]) -> bool:

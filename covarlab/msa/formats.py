@@ -5,13 +5,14 @@ import re
 from collections import Counter, defaultdict
 
 from covarlab.errors import InputError
-from covarlab.msa.parsed import Parsed, joined, plain_sequences, several_alignments
+from covarlab.msa.parsed import Parsed, described, joined, plain_sequences, several_alignments
 from covarlab.msa.phylip import read_phylip
 
 _STRUCTURE = re.compile(r"^(ATOM  |HETATM)[ \d]|^_atom_site\.", re.MULTILINE)
 _BLOCK_HEADER = re.compile(r"CLUSTAL|(MUSCLE|PROBCONS|MSAPROBS|Kalign|Biopython).*alignment", re.IGNORECASE)
 _A3M_HEADER = re.compile(r"\n(?=#[\d,]+\t|#A3M#)")
 _MSF_NAME = re.compile(r"\n[ \t]*Name:.*\sLen:\s*(\d+)")
+_ROW_TAG = re.compile(r"\n#=GS[ \t]+(\S+)[ \t]+(\S+)(.*)")
 _PIR_COMMENT = r"^[CR];.*\n"
 _BIOPYTHON = {
     r"#NEXUS": ["nexus"],
@@ -67,7 +68,9 @@ def _fasta(text: str, start: int) -> Parsed:
         title, _, body = record.partition("\n")
         if "#" in body or ";" in body:
             body = re.sub(r"(?m)^[#;].*", "", body)
-        parsed.names.append((title.split(None, 1) or [""])[0])
+        name, description, *_ = *title.strip().split(None, 1), "", ""
+        parsed.names.append(name)
+        parsed.descriptions.append(description)
         parsed.rows.append("".join(body.split()))
     if _has_second_query(parsed):
         raise several_alignments()
@@ -95,6 +98,10 @@ def _stockholm(text: str) -> Parsed:
     columns = _blocks([line[5:].lstrip() for line in lines if line.startswith("#=GC ")], repeats=False)
     parsed.annotations |= zip(columns.names, columns.rows, strict=True)
     parsed.in_query_columns = bool(parsed.rows) and _starts_with_query(parsed, body)
+    tags: defaultdict[str, dict[str, list[str]]] = defaultdict(dict)
+    for name, tag, value in _ROW_TAG.findall(body):
+        tags[name].setdefault(tag, []).append(value.strip())
+    parsed.descriptions = [described(tags[name]) if name in tags else "" for name in parsed.names]
     return parsed
 
 

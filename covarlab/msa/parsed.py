@@ -1,6 +1,7 @@
 """The rows that a file holds, and the conventions that tools follow in any format."""
 
 import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from covarlab.errors import InputError
@@ -11,14 +12,25 @@ ANNOTATION = re.compile(r"(ss|sa|aa)_(pred|conf|dssp)\b")
 
 @dataclass
 class Parsed:
-    """What a file holds. `annotations` are rows such as `ss_pred` and `SS_cons`."""
+    """What a file holds. `annotations` are rows such as `ss_pred` and `SS_cons`. `descriptions` may be left out."""
 
     names: list[str]
     rows: list[str]
     annotations: dict[str, str] = field(default_factory=dict)
     lengths: tuple[int, ...] | None = None
+    descriptions: list[str] = field(default_factory=list)
     from_hhsuite: bool = False
     in_query_columns: bool = False  # whatever stands where the first row has a gap is an insertion
+
+    def __post_init__(self) -> None:
+        self.descriptions = self.descriptions or [""] * len(self.names)
+
+
+def described(tags: Mapping[str, Iterable[str]]) -> str:
+    """A row's Stockholm tags as one description: the text of DE, then the others as UniProt writes them, OS=Homo sapiens."""
+    texts = {tag: " ".join(filter(None, dict.fromkeys(lines))) for tag, lines in sorted(tags.items())}
+    words = [texts.pop("DE", ""), *(f"{tag}={text}" for tag, text in texts.items() if text)]
+    return " ".join(words).strip()
 
 
 def plain_sequences(parsed: Parsed) -> Parsed:
@@ -32,10 +44,12 @@ def plain_sequences(parsed: Parsed) -> Parsed:
 
 def _set_aside(parsed: Parsed, which: list[int]) -> Parsed:
     """Move rows to the annotations. Of several under one name, the first counts."""
-    names, rows, annotations = list(parsed.names), list(parsed.rows), dict(parsed.annotations)
+    names, rows, descriptions = map(list, (parsed.names, parsed.rows, parsed.descriptions))
+    annotations = dict(parsed.annotations)
     for k in reversed(which):
         annotations[names.pop(k)] = rows.pop(k)
-    return replace(parsed, names=names, rows=rows, annotations=annotations)
+        del descriptions[k]
+    return replace(parsed, names=names, rows=rows, descriptions=descriptions, annotations=annotations)
 
 
 def _consensus_rows(parsed: Parsed) -> list[int]:
@@ -84,7 +98,8 @@ def joined(parts: list[Parsed]) -> Parsed:
             raise several_alignments()
     names = [name for part in parts for name in part.names]
     rows = [row for part in parts for row in part.rows]
-    return replace(parts[0], names=names, rows=rows)
+    descriptions = [description for part in parts for description in part.descriptions]
+    return replace(parts[0], names=names, rows=rows, descriptions=descriptions)
 
 
 def several_alignments() -> InputError:
