@@ -16,11 +16,12 @@ from covarlab.data import example
 from covarlab.docstrings import add_shared_arguments
 from covarlab.errors import ConvergenceError, InputError, TooLargeError
 from covarlab.export.pairs import write_pairs
-from covarlab.homology.aligning import align, format_pair, write_pair
+from covarlab.homology.aligning import align
 from covarlab.homology.family import read_family
 from covarlab.homology.models import maxsub, write_model
 from covarlab.homology.modes import Scoring
 from covarlab.homology.tuning import tune
+from covarlab.homology.writing import format_pair, write_pair
 from covarlab.io.download import fetch_arsc
 from covarlab.methods.consensus import Consensus, ConsensusESM2
 from covarlab.methods.esm import ESM2
@@ -29,13 +30,14 @@ from covarlab.methods.merged import Merged
 from covarlab.methods.mutual_information import MI, MI3D, MI4D, MI4DSampled
 from covarlab.methods.pseudolikelihood import Gremlin, PlmDCA
 from covarlab.methods.psicov import Psicov, SlPsicov
-from covarlab.models.simulation import PottsModel, plant, simulate
-from covarlab.msa.alignment import read_alignment
+from covarlab.models.potts import PottsModel
+from covarlab.models.simulation import plant, simulate
+from covarlab.msa.alignment import Alignment, read_alignment
 from covarlab.msa.filters import Filters
 from covarlab.pipeline import analyze
-from covarlab.result.layout import settings
 from covarlab.result.other_programs import add_scores
 from covarlab.result.placement import with_structure
+from covarlab.result.settings import settings
 from covarlab.result.storage import load, save
 from covarlab.result.summary import summary
 from covarlab.structure.fetching import fetch_structure, read_structure
@@ -46,6 +48,7 @@ __all__ = [
     "MI",
     "MI3D",
     "MI4D",
+    "Alignment",
     "Consensus",
     "ConsensusESM2",
     "ConvergenceError",

@@ -1,13 +1,14 @@
 """From files to a result."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 
 import xarray as xr
 
 from covarlab.errors import InputError
 from covarlab.io.files import Source
-from covarlab.methods import PLAIN_DEFAULTS, MethodChoice, resolve
+from covarlab.methods import DEFAULTS, PLAIN_DEFAULTS, MethodChoice, parameters_of, resolve
+from covarlab.methods.presets import preset_named
+from covarlab.methods.records import MethodRecord
 from covarlab.methods.scoring import TIME_LIMIT, check_cost, score_blocks
 from covarlab.msa.alignment import Alignment, read_alignment
 from covarlab.msa.alphabet import PROTEIN
@@ -17,6 +18,7 @@ from covarlab.msa.reference import has_query
 from covarlab.msa.selection import select
 from covarlab.result import layout
 from covarlab.result.placement import ChainChoice, find_placement, place
+from covarlab.result.settings import with_settings
 from covarlab.structure.fetching import read_structure
 from covarlab.structure.mapping import match_structure
 from covarlab.structure.reading import Structure
@@ -43,25 +45,25 @@ def analyze(
     Where too few do, the scores are NaN, and `summary` says so.
 
     Args:
-        alignment: A path, an open file, or what `read_alignment` returned.
-        structure: The same for a PDB or mmCIF file; or a PDB id or an AlphaFold accession, to download.
         methods: Names, or method objects that carry other settings. By default mi3d, gremlin and mfdca, led for
             a single protein chain by consensus; only then may a very deep alignment be thinned.
-        reference: The name or index of the row whose residues are the positions.
-        chain: The structure's chain; by default, the one that matches best.
-        positions: The first and the last position to score, inclusive.
+        reference: The row whose residues are the positions: its name, a part of its name, or its index from 0. By
+            default the first or, if that has gaps, the row that best matches the structure.
         preset: "default", or "paper" for the settings of Clark et al. 2014.
-        lengths: The chains' lengths, in a paired alignment.
-        assembly: The biological assembly's name, or "file" for the chains as given; by default, the first.
-        filters: A `Filters`, or a dictionary of its fields.
         time_limit: Work that is estimated to take more seconds than this is refused.
 
-    >>> import covarlab as cl
-    >>> result = cl.analyze(*cl.example("trypsin"), methods="mi")
-    >>> cl.top_pairs(result, n=1)[["pdb_residue_i", "pdb_residue_j"]].values.tolist()
-    [['E:136', 'E:201']]
+    Returns:
+        A Dataset whose `score`, `raw` and `probability` run over `algorithm`, `i` and `j`, and whose `distance`, in Å,
+        runs over `measure`, `i` and `j`. Give it to `summary`, `top_pairs` or `covarlab.widgets.Explorer`.
+
+    Example:
+        >>> import covarlab as cl
+        >>> result = cl.analyze(*cl.example("trypsin"), methods="mi")
+        >>> cl.top_pairs(result, n=1)[["pdb_residue_i", "pdb_residue_j"]].values.tolist()
+        [['E:136', 'E:201']]
     """
-    chosen = resolve(PLAIN_DEFAULTS if methods is None else methods, preset)
+    defaults = preset_named(preset)
+    chosen = resolve(PLAIN_DEFAULTS if methods is None else methods, defaults)
     alignment = read_alignment(alignment)
     structure = None if structure is None else read_structure(structure)
     if len(alignment) < 2:
@@ -78,9 +80,9 @@ def analyze(
             f"{selection.fragments} rows cover too little of the reference {alignment.names[row]!r}. Loosen `filters`, "
             "or choose a shorter reference."
         )
-    by_default = methods is None and preset == "default"
+    by_default = methods is None and defaults.leads_with_consensus
     if by_default and alignment.alphabet is PROTEIN and not columns.chain.any():
-        chosen = resolve(["consensus", *PLAIN_DEFAULTS], preset)
+        chosen = resolve(DEFAULTS, defaults)
     shapes = [selection.affordable_shape(block) if by_default else selection.shape(block) for block in selection.blocks]
     check_cost(chosen, shapes, alignment.alphabet, time_limit)
     placement = structure and find_placement(alignment, structure, chain, assembly, row, lengths, columns.index)
@@ -88,22 +90,23 @@ def analyze(
     if by_default:
         selection = selection.thinned()
     try:
-        fits, unscored = score_blocks(selection, chosen, preset)
+        fits, unscored = score_blocks(selection, chosen, defaults)
     except InputError as error:
         raise InputError(f"{alignment.source}: {error}.") from None
     result = layout.new_result(selection, fits, unscored)
-    result = layout.with_settings(
+    result = with_settings(
         result,
         covarlab=__version__,
         alignment=alignment.source,
-        alphabet=alignment.alphabet.name,
+        alphabet=alignment.alphabet,
         reference=alignment.names[row],
         reference_index=row,
         positions=positions,
         lengths=lengths,
-        preset=preset,
-        filters=asdict(filters),
-        methods={method.label: {"method": method.name, **asdict(method)} for method in chosen},
+        preset=defaults,
+        filters=filters,
+        methods={method.label: MethodRecord.of(method) for method in chosen},
+        parameters=parameters_of(chosen),
         fits={label: dict(fit.details) for label, fit in fits.items()},
     )
     return place(result, alignment, placement) if placement else result

@@ -64,7 +64,7 @@ class Scene:
         if view.structure_colour == "plain":
             return dict.fromkeys(view.result.i.values[view.result.plddt_i.values < LOW_PLDDT].tolist(), UNSURE)
         if view.structure_colour == "conservation":
-            values = conservation(view.result, view.selection).values
+            values = conservation(view.result).values
         else:
             values = covariation(view.result, view.pairs).values
         shades = np.round(255 * values / (values.max() or 1)).clip(0).astype(int)

@@ -1,13 +1,16 @@
 """Colours and the common look of the figures, in JupyterLab's light and dark themes."""
 
+import re
+from itertools import cycle
 from typing import Any
 
 import xarray as xr
+from bokeh.colors import RGB, named
 from bokeh.models import Legend
 from bokeh.plotting import figure
 
-from covarlab.methods import METHODS
-from covarlab.result.layout import methods_of, settings
+from covarlab.result.layout import methods_of
+from covarlab.result.settings import settings_of
 
 # From Okabe and Ito's palette for colour-blind readers.
 BLUE, ORANGE, GREY, PICKED = "#0072B2", "#E69F00", "#999999", "#CC79A7"
@@ -23,10 +26,23 @@ _THEMED = f"""* {{
 
 def method_colours(result: xr.Dataset) -> dict[str, str]:
     """A method has one colour everywhere. Variants and other programs' scores take spare ones."""
-    names = dict.fromkeys([*settings(result)["methods"], *methods_of(result)])
-    others = [name for name in names if name not in METHODS]
-    spare = {name: _SPARE_COLOURS[k % len(_SPARE_COLOURS)] for k, name in enumerate(others)}
-    return {name: spare.get(name) or METHODS[name].colour for name in names}
+    records = settings_of(result).methods
+    colours: dict[str, str] = {}
+    for label, record in sorted(records.items(), key=lambda item: item[1].users_class is not None):
+        colour = _as_hex(record.colour) if label == record.name or record.users_class else None
+        if colour and colour not in colours.values():
+            colours[label] = colour
+    labels = dict.fromkeys([*records, *methods_of(result)])
+    spare = cycle(_SPARE_COLOURS)
+    return {label: colours.get(label) or next(spare) for label in labels}
+
+
+def _as_hex(colour: str | None) -> str | None:
+    """A colour's name or code as #RRGGBB. Anything else, which may come from a file, must not reach a page."""
+    if re.fullmatch(r"#[0-9A-Fa-f]{3}([0-9A-Fa-f]{3})?", str(colour)):
+        return RGB.from_hex_string(colour).to_hex().upper()
+    known = getattr(named, str(colour).lower(), None)
+    return known.to_hex().upper() if isinstance(known, RGB) else None
 
 
 def new_figure(title: str, x_label: str, y_label: str, *, legend: str | None = "right", **options: Any) -> figure:

@@ -16,9 +16,8 @@ from covarlab.analysis.graphs import indirect_path
 from covarlab.analysis.numbering import find_residue, residue_names
 from covarlab.analysis.overlap import membership
 from covarlab.errors import InputError, check_choice
-from covarlab.msa.selection import Selection
-from covarlab.result.layout import check_method, has_structure, index_of, methods_of, selection_of
-from covarlab.result.summary import predicts_contacts
+from covarlab.result.layout import check_method, has_structure, index_of, methods_of
+from covarlab.result.settings import settings_of
 from covarlab.structure.distances import MEASURES
 from covarlab.widgets.style import method_colours
 
@@ -187,10 +186,6 @@ class View(traitlets.HasTraits):
             self._memos[name] = key, compute()
         return self._memos[name][1]
 
-    @cached_property
-    def selection(self) -> Selection:
-        return selection_of(self.result)
-
     @property
     def separation(self) -> Any:
         """The `min_separation` that the analyses take."""
@@ -219,7 +214,7 @@ class View(traitlets.HasTraits):
         return bool(self.result.probability.sel(algorithm=method).notnull().any())
 
     def predicts_contacts(self, method: str) -> bool:
-        return predicts_contacts(self.result, method)
+        return settings_of(self.result).predicts_contacts(method)
 
     def title(self, method: str) -> str:
         """A method's name, with a warning if it measures more than covariation."""

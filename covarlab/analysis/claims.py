@@ -19,10 +19,15 @@ _COMPARED = [method for group in PRINCIPLES for method in group]
 
 
 def paper_claims(results: Iterable[xr.Dataset]) -> pd.DataFrame:
-    """Each claim's measure, with its standard error over the families, and a verdict at two standard errors.
+    """Do the claims of Clark et al. 2014 hold on these families?
 
-    The results need structures, and mi, slpsicov, hppca and merged with its inputs. Precision is that of the top L
-    pairs at separation ≥ 7, by centroids.
+    Precision is that of the top L pairs at separation ≥ 7, by centroids.
+
+    Args:
+        results: Several results with structures, each with mi, slpsicov, hppca, and merged with its inputs.
+
+    Returns:
+        By `claim` and `measure`, the `mean` over the families, its standard `error`, and a `verdict` at two errors.
     """
     measured = pd.DataFrame([_measures(result) for result in results])
     measured.columns = pd.MultiIndex.from_tuples(measured.columns, names=["claim", "measure"])

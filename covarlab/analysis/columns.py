@@ -9,15 +9,17 @@ import xarray as xr
 
 from covarlab.msa.sample import Sample
 from covarlab.msa.selection import Selection
+from covarlab.result import kinds
 from covarlab.result.layout import index_of, offsets_in, selection_of
 
 
-def conservation(result: xr.Dataset, selection: Selection | None = None) -> xr.DataArray:
-    """For each position, 1 − the entropy of its weighted residues over the greatest possible: 1 if invariant.
+def conservation(result: xr.Dataset) -> xr.DataArray:
+    """How little each position varies across the family. A position that never varies can't be seen to covary.
 
-    Pass `selection_of(result)` as `selection` to spare reading and weighting the alignment at each call.
+    Returns:
+        By position `i`, 1 − the entropy of its weighted residues over the greatest possible: from 0 to 1, if invariant.
     """
-    selection = selection or selection_of(result)
+    selection = selection_of(result)
     values = by_column(selection, column_conservation)[offsets_in(selection, result)]
     return xr.DataArray(values, result.i.coords, name="conservation")
 
@@ -33,21 +35,30 @@ def column_conservation(sample: Sample) -> np.ndarray:
     return 1 - entropy / np.log(sample.q - 1)
 
 
-def combinations(result: xr.Dataset, i: int, j: int, selection: Selection | None = None) -> xr.Dataset:
-    """The weighted rows `observed` with each two symbols at positions i and j, and those `expected` by chance."""
-    selection = selection or selection_of(result)
-    a, b = offsets_in(selection, result)[[index_of(result, i), index_of(result, j)]]
+def combinations(result: xr.Dataset, i: int, j: int) -> xr.Dataset:
+    """Why a pair scores: which residues occur together at its two positions more often than chance would have it.
+
+    Returns:
+        By `symbol_i` and `symbol_j`, the weighted rows `observed` with both, and those `expected` by chance.
+    """
+    selection = selection_of(result)
+    a, b = offsets_in(selection, result)[index_of(result, [i, j])]
     block = selection.block_of(a, b)
     sample = selection.sample(block)
     first, second = sample.codes[:, np.searchsorted(selection.inside(block), [a, b])].T.astype(int)
     observed = np.bincount(first * sample.q + second, sample.usual_weights, sample.q**2).reshape(sample.q, -1)
     expected = np.outer(observed.sum(1), observed.sum(0)) / observed.sum()
-    dims, symbols = ("symbol_i", "symbol_j"), list(sample.alphabet.symbols)
+    dims = ("symbol_i", "symbol_j")
+    symbols = list(sample.alphabet.symbols)
     table = xr.Dataset({"observed": (dims, observed), "expected": (dims, expected)}, dict.fromkeys(dims, symbols))
-    return table.isel(symbol_i=observed.sum(1) > 0, symbol_j=observed.sum(0) > 0)
+    return kinds.marked(table.isel(symbol_i=observed.sum(1) > 0, symbol_j=observed.sum(0) > 0), kinds.COMBINATIONS)
 
 
 def covariation(result: xr.Dataset, pairs: pd.DataFrame) -> xr.DataArray:
-    """For each position, the number of pairs in a table from `top_pairs` that it takes part in."""
-    ends = np.searchsorted(result.i.values, pairs[["i", "j"]].drop_duplicates().to_numpy().ravel())
+    """How many of some pairs each position takes part in, to find the residues at the centre of the signal.
+
+    Returns:
+        The count, by position `i`.
+    """
+    ends = index_of(result, pairs[["i", "j"]].drop_duplicates().to_numpy().ravel())
     return xr.DataArray(np.bincount(ends, minlength=result.sizes["i"]), result.i.coords, name="covariation")

@@ -13,9 +13,19 @@ TOPS = {"L/10": 10, "L/5": 5, "L/2": 2, "L": 1}
 
 
 def precision(pairs: pd.DataFrame, between_copies: bool = True) -> float:
-    """The share of contacts in a table from `top_pairs`, with or without those between an oligomer's copies.
+    """How many of some pairs touch in the structure. Compare it with `chance`.
 
-    Pairs that the structure lacks are left out.
+    Args:
+        between_copies: Whether pairs that touch only between an oligomer's copies count as contacts.
+
+    Returns:
+        The share, from 0 to 1, of the pairs whose residues the structure has; NaN if there are none.
+
+    Example:
+        >>> import covarlab as cl
+        >>> result = cl.analyze(*cl.example("trypsin"), methods="mi")
+        >>> cl.precision(cl.top_pairs(result, n=10)) > 10 * cl.chance(result)
+        True
     """
     known = (pairs["contact"] if between_copies else pairs["contact"] ^ pairs["between_copies"]).dropna()
     return float(known.mean()) if len(known) else np.nan
@@ -24,7 +34,11 @@ def precision(pairs: pd.DataFrame, between_copies: bool = True) -> float:
 def chance(
     result: xr.Dataset, *, min_separation: float | None = None, measure: str | None = None, cutoff: float = CUTOFF
 ) -> float:
-    """The precision of pairs drawn at random from those that were scored."""
+    """The precision that pairs drawn at random would have: the floor against which to judge a method.
+
+    Returns:
+        The share of the scored pairs that touch, from 0 to 1; NaN without a structure.
+    """
     eligible = far_enough(result, min_separation) & result.score.notnull().any("algorithm").values
     return _share(nearest(result, measure)[eligible], cutoff)
 
@@ -37,13 +51,20 @@ def contacts_found(
     measure: str | None = None,
     cutoff: float = CUTOFF,
 ) -> xr.DataArray:
-    """The share of the contacts at or above a separation that each method's top 1 to `n` pairs hold (Figure 2).
+    """How quickly each method finds the structure's contacts, going down its ranking (Clark et al., Figure 2).
 
-    The attribute `contacts` is their number. As in the paper, they are those within one copy of the chain.
+    As in the paper, the contacts are those within one copy of the chain.
+
+    Args:
+        min_separation: The least |i − j| of a pair that counts; by default, as in the paper.
+
+    Returns:
+        By `algorithm` and number of `pairs`, the share of the contacts found. The attribute `contacts` is their number.
     """
     need_structure(result)
     touching = (distances(result, measure) < cutoff) & far_enough(result, min_separation)
-    total, pairs = int(touching.sum()) // 2, np.arange(1, how_many(result, n) + 1)
+    total = int(touching.sum()) // 2
+    pairs = np.arange(1, how_many(result, n) + 1)
 
     def found(method: str) -> np.ndarray:
         hits = np.cumsum(np.r_[0, touching[tuple(ranked(result, method, min_separation)[:, : len(pairs)])]])
@@ -53,9 +74,15 @@ def contacts_found(
 
 
 def precision_by_range(result: xr.Dataset, *, measure: str | None = None, cutoff: float = CUTOFF) -> xr.DataArray:
-    """Precision of the top L/10, L/5, L/2 and L pairs at short (6–11), medium (12–23) and long (24 or more) range."""
+    """How precise each method is for residues near and far along the chain. Far contacts say most about the fold.
+
+    Returns:
+        The share of contacts by `algorithm`, `range` and `top`. The ranges are short (separation 6–11), medium (12–23)
+        and long (24 or more), and the tops are L/10, L/5, L/2 and L pairs.
+    """
     need_structure(result)
-    distance, separation = nearest(result, measure), separations(result)
+    distance = nearest(result, measure)
+    separation = separations(result)
 
     def table(method: str) -> list[list[float]]:
         pairs = tuple(ranked(result, method, 1))

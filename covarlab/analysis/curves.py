@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 
 from covarlab.errors import InputError
+from covarlab.result import kinds
 from covarlab.result.layout import methods_of
 
 
@@ -18,9 +19,17 @@ def by_method(result: xr.Dataset, name: str, values: Callable[[str], Any], **coo
 
 
 def average(results: Iterable[xr.Dataset], analysis: Callable[..., xr.DataArray], **options: Any) -> xr.Dataset:
-    """An analysis over several families: its `mean`, its standard `error`, and the number of `families` behind each.
+    """One analysis over several families, to see whether a difference between methods is more than noise.
 
     Counts of pairs are compared as multiples of each family's length.
+
+    Args:
+        results: Several results.
+        analysis: A function such as `contacts_found`, `overlap` or `periodicity`.
+        options: Its keywords.
+
+    Returns:
+        The `mean`, its standard `error`, and the number of `families` behind each value.
     """
     parts = [analysis(result, **options) for result in results]
     if not parts:
@@ -35,4 +44,5 @@ def average(results: Iterable[xr.Dataset], analysis: Callable[..., xr.DataArray]
     averaged = xr.Dataset({"mean": mean, "error": (variance / count) ** 0.5, "families": count})
     # An outer join sorts the methods by name.
     order = list(dict.fromkeys(np.concatenate([part.algorithm.values for part in parts])))
-    return averaged.sel({dim: order for dim in ("algorithm", "other") if dim in averaged.dims})
+    averaged = averaged.sel({dim: order for dim in ("algorithm", "other") if dim in averaged.dims})
+    return kinds.marked(averaged, kinds.AVERAGE)

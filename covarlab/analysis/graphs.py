@@ -12,7 +12,7 @@ from covarlab.analysis.curves import by_method
 from covarlab.analysis.numbering import residue_names
 from covarlab.analysis.ranking import distances, how_many, ranked, top_pairs
 from covarlab.errors import check_choice
-from covarlab.result.layout import index_of, need_structure
+from covarlab.result.layout import check_result, index_of, need_structure
 from covarlab.work import Workers
 
 QUANTITIES = ("step length", "path length", "step correlation", "path correlation")
@@ -20,6 +20,7 @@ QUANTITIES = ("step length", "path length", "step correlation", "path correlatio
 
 def graph_sizes(result: xr.Dataset) -> np.ndarray:
     """The paper's numbers of top pairs: 1 + k ⌊L/5⌋, up to 3L."""
+    check_result(result)
     size = result.sizes["i"]
     return np.arange(1 + size // 5, 3 * size + 2, max(size // 5, 1))
 
@@ -27,16 +28,27 @@ def graph_sizes(result: xr.Dataset) -> np.ndarray:
 def indirect_paths(
     result: xr.Dataset, sizes: Sequence[int] | None = None, *, min_separation: int = 1, measure: str = "centroid"
 ) -> xr.DataArray:
-    """For each pair in a graph of top pairs, the shortest other way between its residues, edges being distances.
+    """Could the top pairs covary through chains of other pairs (Clark et al., Figure 4A)?
 
-    The `quantity` is the mean length (Å) of a step or of a whole path, or its correlation with the pair's score.
-    Pairs with no other way are skipped.
+    For each pair in a graph of top pairs, this finds the shortest other way between its residues, edges being as long
+    as their distances. Pairs with no other way are skipped.
+
+    Args:
+        sizes: The numbers of top pairs that make each graph; by default the paper's, from L/5 to 3L.
+        min_separation: The least |i − j| of a pair that counts; by default, as in the paper.
+        measure: Between what an edge's length is taken: "centroid", "cb" or "closest".
+
+    Returns:
+        By `algorithm`, `quantity` and number of `pairs`: the mean length, in Å, of a step or of a whole path, or its
+        correlation with the pair's score.
     """
     need_structure(result)
-    distance, counts = distances(result, measure), graph_sizes(result) if sizes is None else sizes
+    distance = distances(result, measure)
+    counts = graph_sizes(result) if sizes is None else sizes
 
     def curves(method: str) -> np.ndarray:
-        pairs, scores = ranked(result, method, min_separation), result.score.sel(algorithm=method).values
+        pairs = ranked(result, method, min_separation)
+        scores = result.score.sel(algorithm=method).values
         return np.transpose([workers.call(_path_summary, pairs[:, :n], distance, scores) for n in counts])
 
     with Workers("paths", len(counts) * result.sizes["algorithm"]) as workers:
@@ -44,10 +56,17 @@ def indirect_paths(
 
 
 def indirect_path(result: xr.Dataset, pairs: pd.DataFrame, i: int, j: int, measure: str = "centroid") -> list[int]:
-    """The positions along the shortest way from i to j through a table's other pairs; empty if there is none."""
+    """The shortest chain of other pairs that could explain why positions i and j covary.
+
+    Args:
+        measure: Between what a step's length is taken: "centroid", "cb" or "closest".
+
+    Returns:
+        The positions along it, from i to j; empty if there is none.
+    """
     need_structure(result)
-    edges = np.searchsorted(result.i.values, pairs[["i", "j"]].drop_duplicates().to_numpy().T)
-    wanted = np.array([[index_of(result, i)], [index_of(result, j)]])
+    edges = index_of(result, pairs[["i", "j"]].drop_duplicates().to_numpy().T)
+    wanted = index_of(result, [[i], [j]])
     return result.i.values[next(_detours(edges, wanted, distances(result, measure)))[1]].tolist()
 
 
@@ -78,9 +97,15 @@ def _path_summary(pairs: np.ndarray, distance: np.ndarray, scores: np.ndarray) -
 def transitivity(
     result: xr.Dataset, sizes: Sequence[int] | None = None, *, min_separation: int = 7, formula: str = "paper"
 ) -> xr.DataArray:
-    """How often top pairs close triangles, against the number of pairs.
+    """How often a method's top pairs close triangles, as indirect coupling makes them do (Clark et al., Figure 4B).
 
-    For T triangles and P paths of two edges, `formula` is the authors' T / (P − 2T), or the "textbook" 3T / P.
+    Args:
+        sizes: The numbers of top pairs that make each graph; by default the paper's, from L/5 to 3L.
+        min_separation: The least |i − j| of a pair that counts; by default, as in the paper.
+        formula: For T triangles and P paths of two edges, "paper" is the authors' T / (P − 2T), and "textbook" is 3T / P.
+
+    Returns:
+        The transitivity, by `algorithm` and number of `pairs`.
     """
     counts = graph_sizes(result) if sizes is None else sizes
 
@@ -93,7 +118,15 @@ def transitivity(
 def transitivity_by_separation(
     result: xr.Dataset, n: int | None = None, *, separations: Sequence[int] = range(2, 22), formula: str = "paper"
 ) -> xr.DataArray:
-    """The transitivity of the top `n` pairs (by default L), against the least separation."""
+    """How much of a method's transitivity comes from neighbours along the chain (Clark et al., Figure 4B).
+
+    Args:
+        separations: The least separations to try.
+        formula: For T triangles and P paths of two edges, "paper" is the authors' T / (P − 2T), and "textbook" is 3T / P.
+
+    Returns:
+        The transitivity of the top `n` pairs, by `algorithm` and least `separation`.
+    """
 
     def curve(method: str) -> list[float]:
         return [_transitivities(result, method, [how_many(result, n)], least, formula)[0] for least in separations]
@@ -115,7 +148,8 @@ def _transitivity(pairs: np.ndarray, size: int, formula: str) -> float:
     check_choice("formula", formula, ("paper", "textbook"))
     graph = scipy.sparse.csr_array((np.ones(pairs.shape[1]), tuple(pairs)), (size, size))
     degree = np.bincount(pairs.ravel())
-    triangles, paths = ((graph @ graph) * graph).sum(), np.sum(degree * (degree - 1)) / 2
+    triangles = ((graph @ graph) * graph).sum()
+    paths = np.sum(degree * (degree - 1)) / 2
     if not paths:
         return 0.0
     return triangles / (paths - 2 * triangles) if formula == "paper" else 3 * triangles / paths
@@ -124,7 +158,14 @@ def _transitivity(pairs: np.ndarray, size: int, formula: str) -> float:
 def hubs(
     result: xr.Dataset, method: str | None = None, n: int | None = None, *, min_separation: int = 7
 ) -> pd.DataFrame:
-    """The positions in a method's top `n` pairs, by how many of those `pairs` each is in."""
+    """The residues that covary with many others, which may be the centre of a mechanism, or just very variable.
+
+    Args:
+        min_separation: The least |i − j| of a pair that counts; by default, as in the paper.
+
+    Returns:
+        By position `i`, most connected first: the `residue`'s name, and how many of the top `pairs` it is in.
+    """
     degree = covariation(result, top_pairs(result, method, n, min_separation=min_separation))
     table = pd.DataFrame({"residue": residue_names(result), "pairs": degree.values}, result.i.to_index())
     return table[table["pairs"] > 0].sort_values("pairs", ascending=False, kind="stable")

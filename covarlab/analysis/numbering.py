@@ -10,7 +10,20 @@ from covarlab.result.layout import has_structure, need_structure
 
 
 def position(result: xr.Dataset, residue: str | int) -> int:
-    """The `i` of a residue, given its number in the structure: "E:195", "52B", or with its letter, "S195"."""
+    """Turn a residue's number in the structure, by which people know it, into its position in the reference.
+
+    Args:
+        residue: Such as 195, "52B" or "E:195"; or with its letter, "S195" or "Ser-195", which is then checked.
+
+    Returns:
+        The position, as in `result.i` and the tables' `i` and `j`.
+
+    Example:
+        >>> import covarlab as cl
+        >>> result = cl.analyze(*cl.example("trypsin"), methods="mi")
+        >>> cl.position(result, "Ser195")
+        177
+    """
     need_structure(result)
     return find_residue(result, residue)
 
@@ -19,13 +32,16 @@ def find_residue(result: xr.Dataset, residue: str | int) -> int:
     """As `position`; but in brackets, or without a structure, the numbers are the reference's."""
     from Bio.SeqUtils import seq1
 
-    pattern = r"(?:(\w*):)?([A-Za-z]{3}|[A-Za-z])?(?:(-?\d+[A-Za-z]?)|\((\d+)\))"
+    pattern = r"(?:(\w*):)?(?:([A-Za-z]{3})-(?=\d)|([A-Za-z]{3}|[A-Za-z]))?(?:(-?\d+[A-Za-z]?)|\((\d+)\))"
     typed = re.fullmatch(pattern, "".join(str(residue).split()))
     if not typed:
         raise InputError(f"Can't read {residue!r} as a residue. Write it like 195, S195, 52B or E:195.")
-    chain, letter, number, bracketed = typed.groups()
+    chain, hyphenated, letter, number, bracketed = typed.groups()
     chains, numbers = _chains_and_numbers(result, of_reference=bool(bracketed))
+    letter = letter or hyphenated
     number = number or bracketed
+    if hyphenated and number not in numbers:  # a tag's residue, such as Ser-2, has a number below zero
+        number = f"-{number}"
     found = np.flatnonzero((np.char.upper(numbers) == number.upper()) & ((chains == chain) | (chain is None)))
     if len(found) > 1:
         raise InputError(f"Several chains have a residue {number}. Name one, as in {chains[found[0]]}:{number}.")

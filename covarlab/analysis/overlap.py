@@ -8,11 +8,18 @@ import xarray as xr
 
 from covarlab.analysis.curves import by_method
 from covarlab.analysis.ranking import CUTOFF, how_many, nearest, ranked
-from covarlab.result.layout import methods_of
+from covarlab.result.layout import index_of, methods_of
 
 
 def agreement(result: xr.Dataset, n: int | None = None, *, min_separation: int = 1) -> pd.DataFrame:
-    """For each pair (i, j) in some method's top `n` (by default L), whether it is in each method's."""
+    """Which methods have each pair among their best. Pairs that different methods agree on are likelier to be real.
+
+    Args:
+        min_separation: The least |i − j| of a pair that counts; by default, as in the paper.
+
+    Returns:
+        A row for each pair (i, j) in some method's top `n`, and a column of True or False for each method.
+    """
     n = how_many(result, n)
     return membership(result, {method: ranked(result, method, min_separation)[:, :n] for method in methods_of(result)})
 
@@ -27,7 +34,14 @@ def membership(result: xr.Dataset, tops: Mapping[str, np.ndarray]) -> pd.DataFra
 
 
 def overlap(result: xr.Dataset, n: int | None = None, *, min_separation: int = 1) -> xr.DataArray:
-    """The share of the top `n` pairs (by default L) that each method has in common with each `other`."""
+    """How far each two methods agree on their best pairs (Clark et al., Table 1).
+
+    Args:
+        min_separation: The least |i − j| of a pair that counts; by default, as in the paper.
+
+    Returns:
+        By `algorithm` and `other`, the share of the top `n` pairs that they have in common.
+    """
     held = agreement(result, n, min_separation=min_separation)
     return by_method(result, "overlap", lambda method: held[held[method]].mean(), other=methods_of(result))
 
@@ -40,9 +54,16 @@ def intersections(
     measure: str | None = None,
     cutoff: float = CUTOFF,
 ) -> pd.DataFrame:
-    """For each set of `methods`, the number of `pairs` that they and no others hold, and their `precision`."""
+    """Which sets of methods find which of the best pairs, and whether pairs that more methods share touch more often.
+
+    Args:
+        min_separation: The least |i − j| of a pair that counts; by default, as in the paper.
+
+    Returns:
+        For each set of `methods`, the number of top `pairs` that they and no others hold, and their `precision`.
+    """
     held = agreement(result, n, min_separation=min_separation)
-    offsets = tuple(np.searchsorted(result.i.values, held.index.get_level_values(axis)) for axis in "ij")
+    offsets = tuple(index_of(result, held.index.get_level_values(axis)) for axis in "ij")
     distance = nearest(result, measure)[offsets]
     sets = pd.Series([tuple(held.columns[row]) for row in held.to_numpy()], dtype=object, name="methods")
     touching = pd.Series(np.where(np.isnan(distance), np.nan, distance < cutoff)).groupby(sets)

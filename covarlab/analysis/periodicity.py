@@ -13,9 +13,18 @@ PERIODS = {"helix": 3.6, "strand": 2.0}
 
 
 def periodicity(result: xr.Dataset, max_separation: int = 16) -> xr.DataArray:
-    """The mean score of the pairs inside one helix, or one strand, at each separation; standardised across those."""
+    """Whether neighbours in a helix or a strand covary most where their side chains align (Clark et al., Figure 3).
+
+    Args:
+        max_separation: The greatest |i − j| to look at.
+
+    Returns:
+        By `algorithm`, `element` and `separation`: the mean score of the pairs inside one helix, or one strand, in
+        standard deviations across the separations.
+    """
     need_structure(result)
-    states, separation = result.secondary_structure_i.values, separations(result)
+    states = result.secondary_structure_i.values
+    separation = separations(result)
     run = np.cumsum(np.r_[True, states[1:] != states[:-1]])
     a, b = np.nonzero(np.triu((run[:, None] == run) & (separation <= max_separation), 1))
     steps = np.arange(1, max_separation + 1)

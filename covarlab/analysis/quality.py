@@ -13,6 +13,7 @@ from covarlab.msa.filters import FilterChoice, coverage, identity_to, resolve_fi
 from covarlab.msa.parts import with_whole_query
 from covarlab.msa.sample import Sample
 from covarlab.msa.selection import Selection, select
+from covarlab.result import kinds
 
 # By effective rows per position. The shares are the quartiles in docs/benchmarks.md.
 _EXPECT = "{}. Expect about {} of GREMLIN's top L/5 long-range pairs to be contacts."
@@ -32,16 +33,24 @@ def assess(
     positions: Sequence[int] | None = None,
     lengths: Sequence[int] | None = None,
 ) -> xr.Dataset:
-    """What an alignment offers, after the filters.
+    """Is this alignment good enough? Its depth, gaps and coverage after the filters, with a verdict. Nothing is scored.
 
-    By position `i`: `effective_rows`, the share of `gaps`, and `conservation`. By `row` of the file: `coverage` of
-    the chain or domain that it covers best,    `identity` to the reference, and whether it is `kept`. The attributes hold the totals and a `verdict`.
+    Returns:
+        By position `i`: `effective_rows`, the share of `gaps`, and `conservation`. By `row` of the file: `coverage` of the
+        chain or domain that it covers best, `identity` to the reference, and whether it is `kept`. The attributes hold the
+        totals and the `verdict`.
+
+    Example:
+        >>> import covarlab as cl
+        >>> cl.assess(cl.example("rhomboid")[0]).attrs["verdict"].split(".")[0]
+        'Deep'
     """
     alignment = read_alignment(alignment)
     lengths = lengths or alignment.lengths
     alignment = with_whole_query(alignment, lengths)
     selection = select(alignment, alignment.find(reference), resolve_filters(filters), positions, lengths)
-    codes, gap = alignment.codes.take(selection.columns.index, axis=1), alignment.alphabet.gap
+    codes = alignment.codes.take(selection.columns.index, axis=1)
+    gap = alignment.alphabet.gap
     variables = {
         "effective_rows": ("i", by_column(selection, _depth)),
         "gaps": ("i", by_column(selection, lambda sample: (sample.codes == gap).mean(0))),
@@ -51,7 +60,7 @@ def assess(
         "kept": ("row", np.isin(np.arange(len(alignment)), selection.rows)),
     }
     totals = {"rows": len(selection.rows), "effective_depth": selection.effective_rows, "verdict": _verdict(selection)}
-    return xr.Dataset(variables, {"i": selection.columns.position}, totals)
+    return kinds.marked(xr.Dataset(variables, {"i": selection.columns.position}, totals), kinds.QUALITY)
 
 
 def _depth(sample: Sample) -> np.ndarray:

@@ -5,24 +5,27 @@ import pandas as pd
 import xarray as xr
 
 from covarlab.errors import InputError, check_choice
-from covarlab.result.layout import check_method, check_result, has_structure, index_of, settings
+from covarlab.msa.alphabet import NUCLEOTIDE, PROTEIN
+from covarlab.result.layout import check_method, check_result, has_structure, index_of
+from covarlab.result.settings import settings_of
 
 CUTOFF = 8.0
-SEPARATIONS = {"protein": 6, "nucleotide": 4}  # closer pairs touch whatever the fold
+SEPARATIONS = {PROTEIN: 6, NUCLEOTIDE: 4}  # closer pairs touch whatever the fold
 
 
 def default_separation(result: xr.Dataset) -> int:
     """The least separation at which pairs are ranked, unless another is asked for."""
-    return SEPARATIONS[settings(result)["alphabet"]]
+    return SEPARATIONS[settings_of(result).alphabet]
 
 
 def default_measure(result: xr.Dataset) -> str:
     """Cβ for proteins; for nucleic acids, the closest atoms."""
-    return "cb" if settings(result)["alphabet"] == "protein" else "closest"
+    return "cb" if settings_of(result).alphabet is PROTEIN else "closest"
 
 
 def how_many(result: xr.Dataset, n: float | None) -> int:
     """A number of top pairs: L by default, and rounded down, so that L / 5 will do."""
+    check_result(result)
     if n is not None and not n >= 0:
         raise InputError(f"n={n} must be zero or more.")
     return result.sizes["i"] if n is None else int(min(n, result.sizes["i"] ** 2))
@@ -31,7 +34,8 @@ def how_many(result: xr.Dataset, n: float | None) -> int:
 def separations(result: xr.Dataset) -> np.ndarray:
     """|i − j| within a chain, and infinite between chains: positions × positions."""
     check_result(result)
-    positions, chains = result.i.values, result.chain_i.values
+    positions = result.i.values
+    chains = result.chain_i.values
     return np.where(chains[:, None] == chains, np.abs(positions[:, None] - positions), np.inf)
 
 
@@ -72,12 +76,18 @@ def top_pairs(
     measure: str | None = None,
     cutoff: float = CUTOFF,
 ) -> pd.DataFrame:
-    """The `n` best pairs (by default, as many as there are positions), indexed by rank.
+    """The pairs of positions that covary most, best first, with whether each touches in the structure.
 
-    `i` and `j` are positions in the reference, and `pdb_residue_i` and `pdb_residue_j` their numbers in the
-    structure. `distance` is in Å. It is NaN, and `contact` is missing, where the structure lacks a residue. A pair
-    that touches only `between_copies` of an oligomer is a contact too. `min_separation` is 6 by default, or 4 for
-    nucleotides. Pairs between the chains of a paired alignment pass any, so `math.inf` keeps only those.
+    Returns:
+        A table indexed by rank. `i` and `j` are positions in the reference, and `pdb_residue_i` and `pdb_residue_j` their
+        numbers in the structure. `distance` is in Å; it is NaN, and `contact` is missing, where the structure lacks a
+        residue. A pair that touches only `between_copies` of an oligomer is a contact too.
+
+    Example:
+        >>> import covarlab as cl
+        >>> result = cl.analyze(*cl.example("trypsin"), methods="mi")
+        >>> cl.top_pairs(result, n=1)[["pdb_residue_i", "pdb_residue_j", "contact"]].values.tolist()
+        [['E:136', 'E:201', True]]
     """
     pairs = ranked(result, method, min_separation)[:, : how_many(result, n)]
     return pair_table(result, check_method(result, method), pairs, measure, cutoff)
@@ -92,8 +102,19 @@ def partners(
     measure: str | None = None,
     cutoff: float = CUTOFF,
 ) -> pd.DataFrame:
-    """Every partner `j` of position `i`, best first, indexed by the pair's rank among all pairs."""
-    a, pairs = index_of(result, i), ranked(result, method, min_separation)
+    """What one residue covaries with: every other position, best first.
+
+    Returns:
+        A table like that of `top_pairs`, with the partners in `j`. It is indexed by each pair's rank among all pairs.
+
+    Example:
+        >>> import covarlab as cl
+        >>> result = cl.analyze(*cl.example("trypsin"), methods="mi")
+        >>> cl.partners(result, cl.position(result, "C136")).pdb_residue_j.iloc[0]
+        'E:201'
+    """
+    pairs = ranked(result, method, min_separation)
+    a = index_of(result, i)
     ranks = np.flatnonzero((pairs == a).any(0))
     pairs = np.array([np.full(len(ranks), a), pairs[:, ranks].sum(0) - a])
     return pair_table(result, check_method(result, method), pairs, measure, cutoff).set_axis(

@@ -18,9 +18,10 @@ from covarlab.batch.executors import Lost, run_locally, run_on
 from covarlab.batch.jobs import Jobs, list_jobs
 from covarlab.errors import InputError, check_choice
 from covarlab.io.files import FilePath
-from covarlab.methods import resolve
+from covarlab.methods import DEFAULTS, parameters_of, resolve
 from covarlab.msa.filters import resolve_filters
 from covarlab.pipeline import analyze
+from covarlab.result.kinds import FORMAT_VERSION
 from covarlab.result.storage import save, saved_attributes
 from covarlab.version import __version__
 from covarlab.work import progress_bar
@@ -114,18 +115,22 @@ def _make_way(path: Path) -> None:
 
 
 def _digest_of_inputs(arguments: dict[str, Any]) -> str:
-    """Of the files' contents, the settings and the release."""
+    """Of the files' contents, the settings, the fitted parameters and the release."""
     parts = {key: value for key, value in arguments.items() if value is not None and key != "time_limit"}
     preset = parts.setdefault("preset", "default")
+    methods = resolve(parts.get("methods") or DEFAULTS, preset)
     parts |= {
         "filters": resolve_filters(parts.get("filters"), preset),
-        "methods": parts.get("methods") and resolve(parts["methods"], preset),
+        "methods": parts.get("methods") and methods,
+        "parameters": parameters_of(methods),
     }
     for key, value in parts.items():
         if isinstance(value, Path):
             with value.open("rb") as file:
                 parts[key] = hashlib.file_digest(file, "sha256").hexdigest()
-    return hashlib.sha256(json.dumps([__version__, parts], sort_keys=True, default=repr).encode()).hexdigest()
+    return hashlib.sha256(
+        json.dumps([__version__, FORMAT_VERSION, parts], sort_keys=True, default=repr).encode()
+    ).hexdigest()
 
 
 def _digest_of_contents(result: xr.Dataset) -> str:

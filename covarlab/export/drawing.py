@@ -8,11 +8,13 @@ import gemmi
 import numpy as np
 import xarray as xr
 
-from covarlab.result.layout import settings, structure_of
+from covarlab.result.layout import structure_of
+from covarlab.result.settings import settings_of
 from covarlab.structure.assembly import Subunit, alone, assemble
 from covarlab.structure.chains import FORCE_FIELD_NAMES, Chain
 from covarlab.structure.distances import anchor_atom
-from covarlab.structure.reading import Structure, parse_structure
+from covarlab.structure.motion import Motion
+from covarlab.structure.reading import Structure
 
 _MOST_ATOMS = 40_000  # past this, no more subunits are added
 
@@ -34,8 +36,7 @@ class Drawing:
     """
 
     def __init__(self, result: xr.Dataset) -> None:
-        source, chains = _mapped_chains(result)
-        name = settings(result)["structure"]["assembly"]
+        source, chains, name = _mapped_chains(result)
         assembly = alone(chains) if name is None else assemble(source, chains, name)
         position_of = dict(zip(result.pdb_residue_i.values, result.i.values.tolist(), strict=True))
         self.positions: dict[str, int] = {}
@@ -77,19 +78,16 @@ class Drawing:
         return min(across, key=lambda ends: np.linalg.norm(np.subtract(ends[0].point, ends[1].point)), default=(a, b))
 
 
-def _mapped_chains(result: xr.Dataset) -> tuple[Structure, list[Chain]]:
-    """The structure as it was read for the result, and the chains that were mapped."""
-    source = structure_of(result)
-    made = settings(result)["structure"]
-    if "cleaved" not in made:  # such results label residues by the file's own chain names
-        source = parse_structure(source.source, source.text, as_written=True)
-    by_name = {chain.name: chain for chain in source.chains if chain.alphabet.name == settings(result)["alphabet"]}
-    source = source.joined([[by_name[name] for name in pieces] for pieces in made.get("cleaved", [])])
+def _mapped_chains(result: xr.Dataset) -> tuple[Structure, list[Chain], str | None]:
+    """The structure with its cleaved molecules joined, the chains that were mapped, and their assembly's name."""
+    source, record = structure_of(result)
+    by_name = {chain.name: chain for chain in source.chains if chain.alphabet is settings_of(result).alphabet}
+    source = source.joined([[by_name[name] for name in pieces] for pieces in record.cleaved or ()])
     by_name |= {chain.name: chain for chain in source.chains if chain.joined_from}
-    return source, [by_name[own["chain"]] for own in made["chains"]]
+    return source, [by_name[own.chain] for own in record.chains], record.assembly
 
 
-def _add_chain(model: gemmi.Model, source: Structure, chain: Chain, motion: np.ndarray) -> str:
+def _add_chain(model: gemmi.Model, source: Structure, chain: Chain, motion: Motion) -> str:
     """Add a moved copy with its ligands, under residue names that viewers know. Returns the name that it got."""
     name = chain.name
     drawn = {other.name for other in model}
@@ -98,9 +96,7 @@ def _add_chain(model: gemmi.Model, source: Structure, chain: Chain, motion: np.n
         name = next(f"X{k}" for k in count(1) if f"X{k}" not in taken)
     copy = model.add_chain(source.model[0][chain.name])
     copy.name = name
-    copy.whole().transform_pos_and_adp(
-        gemmi.Transform(gemmi.Mat33(motion[:3, :3].tolist()), gemmi.Vec3(*motion[:3, 3]))
-    )
+    copy.whole().transform_pos_and_adp(motion.to_gemmi())
     polymer = {(residue.name, str(residue.seqid)) for residue in chain.residues}
     for residue in copy:
         if (residue.name, str(residue.seqid)) in polymer:

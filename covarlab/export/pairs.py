@@ -13,8 +13,9 @@ import xarray as xr
 from covarlab.errors import InputError, check_choice
 from covarlab.export.drawing import Drawing, End, mmcif
 from covarlab.io.files import FilePath, write_text
-from covarlab.result.layout import reference_sequence, settings
+from covarlab.result.layout import check_result, reference_sequence
 from covarlab.result.score_files import OUR_METHOD, OUR_PROBABILITY
+from covarlab.result.settings import settings_of
 
 SUFFIXES = (".csv", ".rr", ".pml", ".cxc")
 # From Okabe and Ito's palette for colour-blind readers.
@@ -57,6 +58,7 @@ def write_pairs(result: xr.Dataset, pairs: pd.DataFrame, path: FilePath) -> list
     Returns:
         The files written.
     """
+    check_result(result)
     path = Path(path)
     check_choice("file type", suffix := path.suffix.lower(), SUFFIXES)
     if suffix == ".cxc":
@@ -101,7 +103,7 @@ def _casp(result: xr.Dataset, pairs: pd.DataFrame) -> str:
     sequence, start = reference_sequence(result)
     numbers = np.sort(pairs[["i", "j"]].to_numpy()) - start + 1
     lines = [f"{i} {j} 0 8 {p:.6f}" for (i, j), p in zip(numbers, confidence, strict=True)]
-    target = re.sub(r"[^\w.|/-]", "_", settings(result)["reference"])
+    target = re.sub(r"[^\w.|/-]", "_", settings_of(result).reference)
     head = ["PFRMAT RR", f"TARGET {target}", "AUTHOR covarlab", OUR_METHOD, remark, "MODEL 1"]
     return "\n".join([*head, *textwrap.wrap(sequence, 50), *lines, "END\n"])
 

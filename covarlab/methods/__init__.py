@@ -12,6 +12,7 @@ from covarlab.methods.mutual_information import MI, MI3D, MI4D, MI4DSampled
 from covarlab.methods.presets import Preset
 from covarlab.methods.pseudolikelihood import Gremlin, PlmDCA
 from covarlab.methods.psicov import Psicov, SlPsicov
+from covarlab.models.networks import digests
 
 METHODS: dict[str, type[Method]] = {
     method.name: method
@@ -33,8 +34,14 @@ METHODS: dict[str, type[Method]] = {
     )
 }
 PLAIN_DEFAULTS = ("mi3d", "gremlin", "mfdca")
+DEFAULTS = ("consensus", *PLAIN_DEFAULTS)  # for one protein chain
 
 MethodChoice = str | Method | Iterable[str | Method]
+
+
+def parameters_of(methods: Iterable[Method]) -> dict[str, str]:
+    """A checksum of each file of fitted parameters that these methods use."""
+    return digests(sorted({name for method in methods for name in method.parameter_files}))
 
 
 def resolve(methods: MethodChoice, preset: str | Preset) -> list[Method]:

@@ -13,6 +13,13 @@ from covarlab.methods.presets import BY_PRESET, DEFAULT, Preset, preset_named
 from covarlab.msa.sample import Sample
 from covarlab.work import Cost
 
+DEFINED: dict[str, type["Method"]] = {}
+"""Every class of method, users' too, by its full name."""
+
+
+def full_name(kind: type) -> str:
+    return f"{kind.__module__}.{kind.__qualname__}"
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -36,6 +43,9 @@ class Method(ABC):
     cheaper: ClassVar[str] = "mi3d"
 
     label: str = ""
+
+    def __init_subclass__(cls) -> None:
+        DEFINED[full_name(cls)] = cls
 
     def __post_init__(self) -> None:  # noqa: B027 (a method need not have anything to check)
         """Refuse settings that make no sense."""

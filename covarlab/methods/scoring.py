@@ -9,6 +9,7 @@ import numpy as np
 from covarlab.errors import InputError
 from covarlab.methods.base import Combined, Fit, Method
 from covarlab.methods.corrections import levelled
+from covarlab.methods.presets import DEFAULT, Preset
 from covarlab.msa.alphabet import PROTEIN, Alphabet
 from covarlab.msa.sample import Sample
 from covarlab.msa.selection import Block, Selection
@@ -17,6 +18,7 @@ from covarlab.work import Cost
 
 MAX_GAPS = 0.9
 TIME_LIMIT = 3600
+TOO_FEW_ROWS = "too few rows"
 
 
 class NothingToScore(InputError):
@@ -30,10 +32,11 @@ class NothingToScore(InputError):
 def estimate(methods: Sequence[Method], shape: Sequence[int], alphabet: Alphabet) -> Cost:
     """What `score` will take."""
     rows, columns = shape
-    costs, weights = [method.cost(rows, columns, alphabet.gap + 1) for method in methods], weights_cost(rows, columns)
+    costs = [method.cost(rows, columns, alphabet.gap + 1) for method in methods]
+    weighing = weights_cost(rows, columns)
     return Cost(
-        sum(0.01 + cost.seconds + weights.seconds for cost in costs),
-        max(cost.bytes for cost in costs) + 48 * len(set(methods)) * columns**2,
+        sum(0.01 + cost.seconds + weighing.seconds for cost in costs),
+        max(cost.bytes for cost in costs) + 48 * len(methods) * columns**2,
     )
 
 
@@ -44,8 +47,8 @@ def check_cost(methods: Sequence[Method], shapes: Sequence[Sequence[int]], alpha
             raise InputError(f"{method.label} was fitted on proteins, and these are nucleotides. Use mi3d or gremlin.")
     costs = [estimate(methods, shape, alphabet) for shape in shapes]
     shape = max(shapes, key=lambda shape: estimate(methods, shape, alphabet).seconds)
-    alone = {method: estimate([method], shape, alphabet) for method in methods}
-    worst = max(alone, key=lambda method: alone[method].seconds + alone[method].bytes / 1e7)
+    alone = [estimate([method], shape, alphabet) for method in methods]
+    worst = methods[int(np.argmax([cost.seconds + cost.bytes / 1e7 for cost in alone]))]
     way_forward = f"Use {worst.cheaper} instead, or fewer columns with positions=(first, last), or fewer rows."
     what = f"{worst.label} on {shape[0]:,} rows × {shape[1]:,} columns"
     Cost(sum(cost.seconds for cost in costs), max(cost.bytes for cost in costs)).check(what, way_forward, limit)
@@ -54,14 +57,15 @@ def check_cost(methods: Sequence[Method], shapes: Sequence[Sequence[int]], alpha
 def score_blocks(
     selection: Selection,
     methods: Sequence[Method],
-    preset: str = "default",
+    preset: Preset = DEFAULT,
     vary: Callable[[Sample], Sample] = lambda sample: sample,
 ) -> tuple[dict[str, Fit], dict[Block, str]]:
     """Each method's fit over all the columns, by label; and for each block that is left NaN, the reason.
 
     `vary` changes each block's sample first, as by shuffling it.
     """
-    fits, unscored = {}, dict.fromkeys(selection.too_shallow, "too few rows")
+    fits = {}
+    unscored = dict.fromkeys(selection.too_shallow, TOO_FEW_ROWS)
     for block in selection.blocks:
         if block not in unscored:
             try:
@@ -102,11 +106,11 @@ def fitted_columns(sample: Sample) -> np.ndarray:
 
 
 def score(
-    sample: Sample, methods: Sequence[Method], preset: str = "default", known: Mapping[str, Fit] | None = None
+    sample: Sample, methods: Sequence[Method], preset: Preset = DEFAULT, known: Mapping[str, Fit] | None = None
 ) -> dict[str, Fit]:
     """Each method's fit, by label. `known` holds earlier fits of the same sample that combined methods need."""
     invariant = (sample.codes == sample.codes[0]).all(0)
-    fitted = fitted_columns(sample) if preset == "default" else np.ones_like(invariant)
+    fitted = fitted_columns(sample) if preset.demotes_columns else np.ones_like(invariant)
     if np.count_nonzero(fitted & ~invariant) < 2:
         reason = "there is no variation to measure: fewer than two columns differ between the rows"
         raise NothingToScore(reason, "Add more distant homologs")
@@ -115,7 +119,8 @@ def score(
             raise NothingToScore(
                 f"{method.label} needs at least {method.min_columns} columns", "Give a longer alignment"
             )
-    sample, block = sample.columns(fitted), np.ix_(fitted, fitted)
+    sample = sample.columns(fitted)
+    block = np.ix_(fitted, fitted)
     by_label = {method.label: method for method in methods}
 
     @cache
@@ -128,7 +133,7 @@ def score(
         return method.fit(sample)
 
     fits = {label: fit_of(label) for label in by_label}
-    if preset == "default":
+    if preset.demotes_columns:
         fits = {label: _ranked_last(fit, fitted, invariant) for label, fit in fits.items()}
     return fits
 

@@ -58,13 +58,15 @@ class Sample:
         sequence = self.sequence or self.alphabet.decode(self.codes[0]).replace("-", "X")
         narrow = Sample(self.codes[:, kept], self.alphabet, chain, sequence, self.places[kept], self.rows)
         if self._weighed_like:  # the rows must keep their order, as their weights do
-            narrow.codes, narrow._weighed_like = self.codes.compress(kept, 1), self._weighed_like.columns(kept)
+            narrow.codes = self.codes.compress(kept, 1)
+            narrow._weighed_like = self._weighed_like.columns(kept)
         return narrow
 
     def shuffled(self, rng: np.random.Generator) -> "Sample":
         """Each column in an order of its own, under the weights that the rows had."""
         null = replace(self)
-        null.codes, null._weighed_like = rng.permuted(self.codes, axis=0), self
+        null.codes = rng.permuted(self.codes, axis=0)
+        null._weighed_like = self
         return null
 
     def resampled(self, rng: np.random.Generator) -> "Sample":

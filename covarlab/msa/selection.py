@@ -140,7 +140,8 @@ def select(
 ) -> Selection:
     """Find the reference's parts, and the rows that pass the filters in each."""
     columns = reference_columns(alignment, reference, positions, lengths)
-    codes, gap = alignment.codes.take(columns.index, axis=1), alignment.alphabet.gap
+    codes = alignment.codes.take(columns.index, axis=1)
+    gap = alignment.alphabet.gap
     present = codes != gap
     part = find_parts(np.delete(present, reference, axis=0), columns.chain)
     covers = coverage(present, part) >= (filters.min_coverage or 0)

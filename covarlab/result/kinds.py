@@ -12,6 +12,9 @@ FORMAT_VERSION = 2
 RESULT = "analyze"
 PAIR = "align"
 QUALITY = "assess"
+SIGNIFICANCE = "significance"
+COMBINATIONS = "combinations"
+AVERAGE = "average"
 
 
 def marked(dataset: xr.Dataset, kind: str) -> xr.Dataset:

@@ -1,7 +1,8 @@
-"""The result's layout: building the Dataset, and reading back the inputs that it holds."""
+"""The result's layout: building the Dataset, and reading back what it holds. No other module names its raw parts."""
 
 import gzip
 import json
+import weakref
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -11,24 +12,35 @@ import xarray as xr
 
 from covarlab.errors import InputError, check_choice
 from covarlab.methods.base import Fit
+from covarlab.methods.records import MethodRecord
 from covarlab.msa.alignment import Alignment, encoded
-from covarlab.msa.alphabet import ALPHABETS
-from covarlab.msa.formats import Parsed
+from covarlab.msa.parsed import Parsed
 from covarlab.msa.reference import CHAIN_NAMES, Columns, base_pairs, first_position, reference_columns
 from covarlab.msa.selection import Block, Selection, reference_first
+from covarlab.result import kinds
+from covarlab.result.settings import BlockRecord, PartRecord, settings_of, with_settings
+from covarlab.result.structure_record import StructureRecord
+from covarlab.structure.distances import MEASURES
 from covarlab.structure.reading import Structure, parse_structure
 
-FORMAT_VERSION = 2
 PAIR = ("i", "j")
+
+# Reading and weighting an alignment takes a while, so each is kept for as long as the result that holds it.
+_SELECTIONS: dict[tuple[int, str], Selection] = {}
 
 
 def new_result(selection: Selection, fits: Mapping[str, Fit], unscored: Mapping[Block, str]) -> xr.Dataset:
     """The scores with their labels, the alignment, and which of its rows and columns were scored."""
     alignment, columns = selection.alignment, selection.columns
-    stored: dict[str, Any] = {"names": alignment.names, "rows": alignment.rows, "annotations": alignment.annotations}
-    stored["aligned"] = None if alignment.aligned is None else alignment.aligned.tolist()
-    result = _scores(fits, columns.position).assign(alignment=("alignment_byte", pack(json.dumps(stored))))
-    result = with_selection(result, selection, unscored).assign_attrs(format_version=FORMAT_VERSION)
+    stored = {
+        "names": alignment.names,
+        "descriptions": alignment.descriptions,
+        "rows": alignment.rows,
+        "annotations": alignment.annotations,
+        "aligned": None if alignment.aligned is None else alignment.aligned.tolist(),
+    }
+    result = _scores(fits, columns.position).assign(alignment=("alignment_byte", _pack(json.dumps(stored))))
+    result = with_selection(kinds.marked(result, kinds.RESULT), selection, unscored)
     return with_labels(
         result,
         chain=np.array(list(CHAIN_NAMES))[columns.chain],
@@ -49,17 +61,17 @@ def with_selection(result: xr.Dataset, selection: Selection, unscored: Mapping[B
     part = np.full(alignment.codes.shape[1], -1, np.int16)
     part[columns.index] = selection.part
     parts = [
-        {"chain": CHAIN_NAMES[own.chain[0]], "first": own.position[0], "last": own.position[-1], "size": len(own)}
+        PartRecord(CHAIN_NAMES[own.chain[0]], own.position[0], own.position[-1], len(own))
         for own in (columns[selection.part == k] for k in np.unique(selection.part))
     ]
     blocks = [
-        {
-            "pairs": block.pairs,
-            "rows": len(block.rows),
-            "effective_rows": selection.sample(block).usual_weights.sum(),
-            "thinned_from": block.thinned_from,
-            "unscored": unscored.get(block),
-        }
+        BlockRecord(
+            block.pairs,
+            len(block.rows),
+            selection.sample(block).usual_weights.sum(),
+            block.thinned_from,
+            unscored.get(block),
+        )
         for block in selection.blocks
     ]
     result = result.assign(
@@ -76,7 +88,8 @@ def with_selection(result: xr.Dataset, selection: Selection, unscored: Mapping[B
 
 
 def _scores(fits: Mapping[str, Fit], positions: np.ndarray) -> xr.Dataset:
-    blank, dims = np.full((len(positions),) * 2, np.nan), ("algorithm", *PAIR)
+    blank = np.full((len(positions),) * 2, np.nan)
+    dims = ("algorithm", *PAIR)
     variables = {
         "score": (dims, [fit.score for fit in fits.values()]),
         "raw": (dims, [fit.raw for fit in fits.values()]),
@@ -85,12 +98,26 @@ def _scores(fits: Mapping[str, Fit], positions: np.ndarray) -> xr.Dataset:
     return xr.Dataset(variables, {"algorithm": np.array(list(fits), str), "i": positions, "j": positions})
 
 
-def with_method(result: xr.Dataset, label: str, fit: Fit, made: Mapping[str, Any]) -> xr.Dataset:
-    """A result with one more method, and how it was `made`."""
+def with_method(result: xr.Dataset, label: str, fit: Fit, record: MethodRecord) -> xr.Dataset:
+    """A result with one more method."""
     added = _scores({label: fit}, result.i.values)
     wider = result.reindex(algorithm=np.array([*methods_of(result), label], str))
     wider = wider.assign({name: wider[name].fillna(added[name].reindex_like(wider[name])) for name in added})
-    return with_settings(wider, methods=settings(result)["methods"] | {label: made})
+    return with_settings(wider, methods={**settings_of(result).methods, label: record})
+
+
+def with_distances(
+    result: xr.Dataset, text: str, record: StructureRecord, within: np.ndarray, between: np.ndarray
+) -> xr.Dataset:
+    """A result with a structure file's text, and its distances within and between copies, in place of any others."""
+    dims = ("measure", *PAIR)
+    result = result.drop_vars(["structure", "distance", "distance_between"], errors="ignore")
+    result = result.assign_coords(measure=list(MEASURES)).assign(
+        distance=(dims, within, {"units": "Å"}),
+        distance_between=(dims, between, {"units": "Å"}),
+        structure=("structure_byte", _pack(text)),
+    )
+    return with_settings(result.assign_attrs(structure_match=record.describe(result.sizes["i"])), structure=record)
 
 
 def with_labels(result: xr.Dataset, **labels: np.ndarray) -> xr.Dataset:
@@ -98,7 +125,7 @@ def with_labels(result: xr.Dataset, **labels: np.ndarray) -> xr.Dataset:
     return result.assign_coords({f"{name}_{axis}": (axis, values) for name, values in labels.items() for axis in PAIR})
 
 
-def pack(text: str) -> np.ndarray:
+def _pack(text: str) -> np.ndarray:
     """Text as gzip bytes."""
     return np.frombuffer(gzip.compress(text.encode(), 1, mtime=0), np.uint8)
 
@@ -107,22 +134,11 @@ def _unpack(stored: xr.DataArray) -> str:
     return gzip.decompress(stored.values.tobytes()).decode()
 
 
-def settings(result: xr.Dataset) -> dict[str, Any]:
-    """Every setting that made a result."""
-    return json.loads(result.attrs["settings"])
-
-
-def with_settings(result: xr.Dataset, **changes: Any) -> xr.Dataset:
-    merged = json.loads(result.attrs.get("settings", "{}")) | changes
-    return result.assign_attrs(settings=json.dumps(merged, default=lambda value: value.tolist()))
-
-
 def check_result(result: xr.Dataset) -> None:
-    """Refuse a result that was cut wrongly: its matrices must stay square, with i and j alike."""
-    if not isinstance(result, xr.Dataset) or not {"algorithm", *PAIR} <= set(result.dims):
-        raise InputError(
-            "This needs what analyze() or load() returned. To keep one method, give a list: sel(algorithm=['mi3d'])."
-        )
+    """Refuse anything but a result, and one that was cut wrongly: its matrices must stay square, with i and j alike."""
+    kinds.check_kind(result, kinds.RESULT)
+    if not {"algorithm", *PAIR} <= set(result.dims):
+        raise InputError("This result has lost a dimension. To keep one method, give a list: sel(algorithm=['mi3d']).")
     if not (result.indexes["i"].equals(result.indexes["j"]) and result.indexes["i"].is_monotonic_increasing):
         raise InputError("This result's i and j differ, or are out of order. Cut both alike: sel(i=part, j=part).")
 
@@ -144,75 +160,93 @@ def has_structure(result: xr.Dataset) -> bool:
 
 
 def need_structure(result: xr.Dataset) -> None:
+    check_result(result)
     if not has_structure(result):
         raise InputError("This needs a structure, and the result has none. Add one with with_structure().")
 
 
-def index_of(result: xr.Dataset, position: int) -> int:
-    """The array offset of a position."""
-    found = np.flatnonzero(result.i.values == position)
-    if not len(found):
+def index_of(result: xr.Dataset, positions: Any) -> Any:
+    """The array offset of a position, or those of an array of positions."""
+    known = result.indexes["i"]
+    offsets = known.get_indexer(np.ravel(positions))
+    if (offsets < 0).any():
         raise InputError(
-            f"Position {position!r} was not scored. The positions run from {result.i.values[0]} to "
-            f"{result.i.values[-1]}; position(result, ...) converts a number in the structure."
+            f"Position {np.ravel(positions)[offsets < 0].tolist()[0]!r} was not scored. The positions run from "
+            f"{known[0]} to {known[-1]}; position(result, ...) converts a number in the structure."
         )
-    return int(found[0])
+    return offsets.reshape(np.shape(positions))[()]
 
 
 def alignment_of(result: xr.Dataset) -> Alignment:
     """The whole alignment that a result was made from."""
-    made = settings(result)
+    made = settings_of(result)
     stored = json.loads(_unpack(result.alignment))
     aligned = stored.pop("aligned")
-    parsed = Parsed(**stored, lengths=made["lengths"])
-    return encoded(made["alignment"], parsed, ALPHABETS[made["alphabet"]], aligned and np.array(aligned))
+    return encoded(made.alignment, Parsed(**stored, lengths=made.lengths), made.alphabet, aligned and np.array(aligned))
 
 
 def reference_sequence(result: xr.Dataset, alignment: Alignment | None = None) -> tuple[str, int]:
     """The whole reference, and the position of its first residue."""
-    alignment, row = alignment or alignment_of(result), settings(result)["reference_index"]
-    written = alignment.rows[row][: result.column_i.values[0] - 1]
-    return alignment.sequence(row)[0], int(result.i.values[0]) - sum(map(str.isalpha, written))
+    alignment = alignment or alignment_of(result)
+    row = settings_of(result).reference_index
+    before = alignment.rows[row][: result.column_i.values[0] - 1]
+    return alignment.sequence(row)[0], int(result.i.values[0]) - sum(map(str.isalpha, before))
 
 
 def column_index(result: xr.Dataset, alignment: Alignment) -> np.ndarray:
     """For each position, its column in `alignment.codes`."""
-    return np.searchsorted(alignment.offsets(settings(result)["reference_index"]), result.column_i.values - 1)
+    return np.searchsorted(alignment.offsets(settings_of(result).reference_index), result.column_i.values - 1)
 
 
 def stored_columns(result: xr.Dataset, alignment: Alignment) -> Columns:
     """The reference's columns inside the result's `positions` setting, numbered as the result numbers them."""
-    made = settings(result)
-    start = reference_sequence(result, alignment)[1]
-    shift = first_position(alignment, made["reference_index"]) - start
-    positions = made["positions"] and np.add(made["positions"], shift).tolist()
-    columns = reference_columns(alignment, made["reference_index"], positions)
+    made = settings_of(result)
+    shift = first_position(alignment, made.reference_index) - reference_sequence(result, alignment)[1]
+    positions = made.positions and [position + shift for position in made.positions]
+    columns = reference_columns(alignment, made.reference_index, positions)
     return replace(columns, position=columns.position - shift)
 
 
 def selection_of(result: xr.Dataset) -> Selection:
     """The rows and columns that `analyze` scored, even if the result has since been cut."""
-    alignment, made = alignment_of(result), settings(result)
-    reference = made["reference_index"]
+    check_result(result)
+    stored = result.alignment.data
+    key = id(stored), result.attrs["settings"]
+    if key not in _SELECTIONS:
+        _SELECTIONS[key] = _read_selection(result)
+        weakref.finalize(stored, _SELECTIONS.pop, key)
+    return _SELECTIONS[key]
+
+
+def _read_selection(result: xr.Dataset) -> Selection:
+    made = settings_of(result)
+    alignment = alignment_of(result)
     columns = stored_columns(result, alignment)
     columns = columns[result.part.values[columns.index] >= 0]
     part = result.part.values[columns.index]
-    chains = np.array([CHAIN_NAMES.index(own["chain"]) for own in made["parts"]])
+    chains = np.array([CHAIN_NAMES.index(own.chain) for own in made.parts])
     blocks = [
-        Block(tuple(map(tuple, own["pairs"])), reference_first(rows, reference), own["thinned_from"])
-        for own, rows in zip(made["blocks"], result.block_rows.values, strict=True)
+        Block(tuple((a, b) for a, b in own.pairs), reference_first(rows, made.reference_index), own.thinned_from)
+        for own, rows in zip(made.blocks, result.block_rows.values, strict=True)
     ]
+    columns = replace(columns, chain=chains[part])
+    return Selection(alignment, made.reference_index, columns, part, blocks, *rows_dropped(result))
+
+
+def rows_dropped(result: xr.Dataset) -> tuple[int, int]:
+    """How many of the file's rows were fragments, and how many the other filters removed."""
     fragments = result.attrs["fragments_dropped"]
-    filtered = len(alignment) - fragments - (made["thinned_from"] or result.attrs["rows"])
-    return Selection(alignment, reference, replace(columns, chain=chains[part]), part, blocks, fragments, filtered)
+    return fragments, result.sizes["row"] - fragments - (settings_of(result).thinned_from or result.attrs["rows"])
 
 
 def offsets_in(selection: Selection, result: xr.Dataset) -> np.ndarray:
     """For each of a result's positions, its offset in the selection's columns."""
-    return np.searchsorted(selection.columns.column, result.column_i.values)
+    return np.searchsorted(selection.columns.position, result.i.values)
 
 
-def structure_of(result: xr.Dataset) -> Structure:
-    """The structure that a result holds."""
+def structure_of(result: xr.Dataset) -> tuple[Structure, StructureRecord]:
+    """The structure that a result holds, read as it was for the result, and what was made of it."""
     need_structure(result)
-    return parse_structure(settings(result)["structure"]["source"], _unpack(result.structure))
+    record = settings_of(result).structure
+    assert record is not None
+    return parse_structure(record.source, _unpack(result.structure), as_written=record.cleaved is None), record

@@ -8,7 +8,8 @@ import xarray as xr
 
 from covarlab.msa.reference import chains_of
 from covarlab.msa.selection import Block, Selection, reference_first
-from covarlab.result import layout
+from covarlab.result import kinds, layout
+from covarlab.result.settings import settings_of
 
 
 def migrated(result: xr.Dataset) -> xr.Dataset:
@@ -18,21 +19,20 @@ def migrated(result: xr.Dataset) -> xr.Dataset:
     return result
 
 
-def _from_1(result: xr.Dataset) -> xr.Dataset:
-    """Format 1 scored every pair from the same rows, and did not record parts or blocks."""
-    result = result.assign_attrs(format_version=2)
-    if not {"alignment", "row_used"} <= set(result.data_vars):
-        return result
-    alignment, made = layout.alignment_of(result), layout.settings(result)
-    reference, rows = made["reference_index"], result.row_used.values
+def _from_1(saved: xr.Dataset) -> xr.Dataset:
+    """Format 1 did not say what a Dataset is. It scored every pair from the same rows, so a result has one block."""
+    kind = kinds.PAIR if "query_sequence" in saved.attrs else kinds.RESULT
+    result = saved.assign_attrs(kind=kind, format_version=2)
+    if not {"alignment", "row_used", "column_i"} <= set(result.variables) or "i" not in result.dims:
+        return result  # an aligned pair, or a piece of a result
+    made = settings_of(result)
+    alignment = layout.alignment_of(result)
     columns = layout.stored_columns(result, alignment)
-    if made["filters"]["max_column_gaps"] < 1:  # which columns passed is known only from those that the result holds
+    if made.filters.max_column_gaps < 1:  # which columns passed is known only from those that the result holds
         columns = columns[np.isin(columns.position, result.i.values)]
-    columns = replace(columns, chain=chains_of(alignment, reference, made["lengths"])[columns.index])
+    columns = replace(columns, chain=chains_of(alignment, made.reference_index, made.lengths)[columns.index])
     chains, part = np.unique(columns.chain, return_inverse=True)
-    pairs = tuple(combinations_with_replacement(range(len(chains)), 2))
-    block = Block(pairs, reference_first(rows, reference), made.get("thinned_from"))
-    fragments = result.attrs["fragments_dropped"]
-    filtered = len(alignment) - fragments - (made.get("thinned_from") or len(block.rows))
-    selection = Selection(alignment, reference, columns, part, [block], fragments, filtered)
-    return layout.with_selection(result, selection, {}).assign_attrs(effective_rows=result.attrs["effective_rows"])
+    pairs = tuple((a, b) for a, b in combinations_with_replacement(range(len(chains)), 2))
+    block = Block(pairs, reference_first(result.row_used.values, made.reference_index), made.thinned_from)
+    selection = Selection(alignment, made.reference_index, columns, part, [block], *layout.rows_dropped(result))
+    return layout.with_selection(result, selection, {}).assign_attrs(effective_rows=saved.attrs["effective_rows"])

@@ -9,9 +9,11 @@ import xarray as xr
 from covarlab.errors import InputError
 from covarlab.io.files import Source, read_text
 from covarlab.methods.base import Fit
+from covarlab.methods.records import IMPORTED, MethodRecord
 from covarlab.result import layout
 from covarlab.result.score_files import Listing, parse_listing
 from covarlab.result.score_numbering import Offset, positions_of
+from covarlab.result.settings import settings_of
 
 _MAX_BYTES = 1_000_000_000
 
@@ -23,7 +25,6 @@ def add_scores(result: xr.Dataset, source: Source, name: str | None = None, *, o
     NaN, and never ranked. `probability` is filled only from a file that says it holds probabilities.
 
     Args:
-        result: What `analyze` returned.
         source: A CCMpred matrix, a plmc or EVcouplings list, CASP RR, or a table with the columns i, j and score.
         name: What to call the method; by default, the file's name. A table's several methods are called as in
             "name_mi3d", and an RR file's later models as in "name_2".
@@ -49,7 +50,7 @@ def add_scores(result: xr.Dataset, source: Source, name: str | None = None, *, o
         label = f"{name}_{method}" if method and len(fits) > 1 else name
         if label in taken:
             raise InputError(f"The result already has a method {label!r}. Give another name.")
-        result = layout.with_method(result, label, fit, {"method": "imported", "source": file})
+        result = layout.with_method(result, label, fit, MethodRecord(IMPORTED, {"source": file}))
     return result
 
 
@@ -68,7 +69,7 @@ def _from_matrix(result: xr.Dataset, lines: list[str]) -> Fit:
     alignment = layout.alignment_of(result)
     sequence, start = layout.reference_sequence(result)
     columns = layout.column_index(result, alignment)
-    aligned = alignment.sequence(layout.settings(result)["reference_index"])[1]
+    aligned = alignment.sequence(settings_of(result).reference_index)[1]
     readings = {
         len(sequence): result.i.values - start,
         np.count_nonzero(aligned >= 0): np.searchsorted(aligned[aligned >= 0], columns),

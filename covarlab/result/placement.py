@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -12,9 +11,10 @@ from covarlab.io.files import Source
 from covarlab.msa.alignment import Alignment
 from covarlab.msa.reference import chains_of
 from covarlab.result import layout
+from covarlab.result.settings import settings_of
+from covarlab.result.structure_record import ChainRecord, StructureRecord, UnmappedMatch
 from covarlab.structure.assembly import Assembly, Subunit, assemble, members
 from covarlab.structure.chains import Chain
-from covarlab.structure.description import describe
 from covarlab.structure.distances import MEASURES, Points, distances, points_of
 from covarlab.structure.fetching import read_structure
 from covarlab.structure.mapping import Match, further_matches, join_pieces, match_structure
@@ -43,12 +43,24 @@ class Placement:
 def with_structure(
     result: xr.Dataset, structure: Source | Structure, *, chain: ChainChoice = None, assembly: str | int | None = None
 ) -> xr.Dataset:
-    """A new result with this structure in place of any other. Nothing is scored again."""
+    """See the same scores on another structure, or add one to a result that has none. Nothing is scored again.
+
+    Returns:
+        A new result, with this structure's numbering and distances in place of any other's.
+
+    Example:
+        >>> import covarlab as cl
+        >>> alignment, structure = cl.example("trypsin")
+        >>> cl.position(cl.with_structure(cl.analyze(alignment, methods="mi"), structure), "S195")
+        177
+    """
     layout.check_result(result)
     alignment = layout.alignment_of(result)
-    made = layout.settings(result)
-    where = made["reference_index"], made["lengths"], layout.column_index(result, alignment)
-    return place(result, alignment, find_placement(alignment, read_structure(structure), chain, assembly, *where))
+    made = settings_of(result)
+    columns = layout.column_index(result, alignment)
+    structure = read_structure(structure)
+    placement = find_placement(alignment, structure, chain, assembly, made.reference_index, made.lengths, columns)
+    return place(result, alignment, placement)
 
 
 def find_placement(
@@ -61,23 +73,20 @@ def find_placement(
     columns: np.ndarray,
 ) -> Placement:
     """Match each chain of the alignment. Of several copies of a later chain, take the one next to the first chain."""
-    part = chains_of(alignment, reference, lengths)
+    chain_of_column = chains_of(alignment, reference, lengths)
+    names = _wanted_chains(alignment, chain, chain_of_column.max() + 1)
     assembly = None if assembly is None else str(assembly)
-    count = part.max() + 1
-    names = [None] * count if chain is None else [chain] if isinstance(chain, str) else list(chain)
-    if len(names) != count:
-        raise InputError(f"{alignment.source} has {count} chain(s), so chain={chain!r} must name as many.")
-    scored_parts = np.unique(part[columns])
-    for k in scored_parts:
-        structure = join_pieces(alignment, structure, reference, part == k)
+    scored_chains = [(names[k], chain_of_column == k) for k in np.unique(chain_of_column[columns])]
+    for _, within in scored_chains:
+        structure = join_pieces(alignment, structure, reference, within)
 
     matches: list[Match] = []
-    for k in scored_parts:
+    for name, within in scored_chains:
         offered = _offered(structure, assembly, [match.chain for match in matches])
-        match = match_structure(alignment, structure, names[k], reference, part == k, offered)
-        if matches and names[k] is None:
-            nearest = next(own for own in offered if corresponding(match.chain, own) is not None)
-            match = match_structure(alignment, structure, nearest.name, reference, part == k, offered)
+        match = match_structure(alignment, structure, name, reference, within, offered)
+        if matches and name is None:
+            nearest_copy = next(own for own in offered if corresponding(match.chain, own) is not None)
+            match = match_structure(alignment, structure, nearest_copy.name, reference, within, offered)
         matches.append(match)
 
     mapped = np.any([match.residues >= 0 for match in matches], axis=0)
@@ -87,9 +96,19 @@ def find_placement(
             "Choose other positions, or another structure."
         )
     chains = [match.chain for match in matches]
-    unmapped = np.isin(np.arange(len(part)), columns) & ~mapped
+    unmapped = np.isin(np.arange(len(mapped)), columns) & ~mapped
     further = further_matches(alignment, structure, reference, unmapped, chains)
     return Placement(structure, matches, assemble(structure, chains, assembly), further, columns)
+
+
+def _wanted_chains(alignment: Alignment, chain: ChainChoice, count: int) -> list[str | None]:
+    """For each chain of the alignment, the structure's chain that the user named, or None."""
+    if chain is None:
+        return [None] * count
+    names: list[str | None] = [chain] if isinstance(chain, str) else list(chain)
+    if len(names) != count:
+        raise InputError(f"{alignment.source} has {count} chain(s), so chain={chain!r} must name as many.")
+    return names
 
 
 def _offered(structure: Structure, assembly: str | None, taken: Sequence[Chain]) -> list[Chain]:
@@ -119,54 +138,36 @@ def place(result: xr.Dataset, alignment: Alignment, placement: Placement) -> xr.
         labels[mapped] = [match.chain.label(k) for k in index]
         states[mapped] = secondary_structure(structure, match.chain)[index]
         plddt[mapped] = match.chain.plddt[index] if structure.is_predicted else np.nan
-    within, between = _distances(placement, size, all_locations=layout.settings(result)["preset"] == "paper")
-
-    dims = ("measure", *layout.PAIR)
-    result = result.drop_vars(["structure", "distance", "distance_between"], errors="ignore")
-    result = result.assign_coords(measure=list(MEASURES)).assign(
-        distance=(dims, within, {"units": "Å"}),
-        distance_between=(dims, between, {"units": "Å"}),
-        structure=("structure_byte", layout.pack(structure.text)),
-    )
-    result = layout.with_labels(result, pdb_residue=labels.astype(str), secondary_structure=states, plddt=plddt)
-    made = _settings(result, alignment, placement)
-    return layout.with_settings(result.assign_attrs(structure_match=describe(made, size)), structure=made)
+    distance = _distances(placement, size, settings_of(result).preset.all_locations)
+    record = _record(result, alignment, placement)
+    result = layout.with_distances(result, structure.text, record, *distance)
+    return layout.with_labels(result, pdb_residue=labels.astype(str), secondary_structure=states, plddt=plddt)
 
 
-def _settings(result: xr.Dataset, alignment: Alignment, placement: Placement) -> dict[str, Any]:
-    """The facts that a result keeps about its structure."""
+def _record(result: xr.Dataset, alignment: Alignment, placement: Placement) -> StructureRecord:
     structure = placement.structure
-    reference = layout.settings(result)["reference_index"]
-    chains = [
-        {
-            "chain": match.chain.name,
-            "row": alignment.names[match.row],
-            "identity": match.identity,
-            "positions": np.count_nonzero(placement.residues(match) >= 0),
-            **_compared(match, alignment, reference),
-        }
-        for match in placement.matches
-    ]
+    reference = settings_of(result).reference_index
     further = [
-        {"chain": match.chain.name, "first": positions[0], "last": positions[-1]}
+        UnmappedMatch(match.chain.name, positions[0], positions[-1])
         for match in placement.further
         if len(positions := result.i.values[placement.residues(match) >= 0])
     ]
-    return {
-        "source": structure.source,
-        "chains": chains,
-        "assembly": placement.assembly.name,
-        "copies": sum(unit.copy_of is not None for unit in placement.assembly.others),
-        "cleaved": [[piece.name for piece in chain.pieces] for chain in structure.chains if chain.joined_from],
-        "models": structure.models,
-        "models_are_copies": structure.models_are_copies,
-        "unmapped_matches": further,
-    }
+    return StructureRecord(
+        source=structure.source,
+        chains=[_chain_record(placement, match, alignment, reference) for match in placement.matches],
+        assembly=placement.assembly.name,
+        copies=sum(unit.copy_of is not None for unit in placement.assembly.others),
+        cleaved=[[piece.name for piece in chain.pieces] for chain in structure.chains if chain.joined_from],
+        models=structure.models,
+        models_are_copies=structure.models_are_copies,
+        unmapped_matches=further,
+    )
 
 
-def _compared(match: Match, alignment: Alignment, reference: int) -> dict[str, Any]:
+def _chain_record(placement: Placement, match: Match, alignment: Alignment, reference: int) -> ChainRecord:
     """A chain against the whole reference, scored or not. Differences read as in "S195A", by the structure's numbers."""
-    chain, alphabet = match.chain, alignment.alphabet
+    chain = match.chain
+    alphabet = alignment.alphabet
     sequence, columns = alignment.sequence(reference)
     offsets = np.flatnonzero((columns >= 0) & (match.residues[columns] >= 0))
     residues = match.residues[columns[offsets]]
@@ -177,7 +178,8 @@ def _compared(match: Match, alignment: Alignment, reference: int) -> dict[str, A
         piece = f"{chain.piece_names[k]}:" if chain.joined_from else ""
         differences.append(f"{piece}{sequence[offset]}{chain.residues[k].seqid}{chain.sequence[k]}")
     identity = match.identity if match.row == reference else np.count_nonzero(expected == found) / max(len(found), 1)
-    return {"reference_identity": identity, "differences": differences}
+    positions = int(np.count_nonzero(placement.residues(match) >= 0))
+    return ChainRecord(chain.name, alignment.names[match.row], match.identity, positions, float(identity), differences)
 
 
 def _distances(placement: Placement, size: int, all_locations: bool) -> np.ndarray:

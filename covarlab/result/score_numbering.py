@@ -9,10 +9,10 @@ import xarray as xr
 from Bio.Data.IUPACData import protein_letters_3to1_extended as ONE_LETTER
 
 from covarlab.errors import InputError
-from covarlab.msa.alphabet import ALPHABETS
 from covarlab.msa.reference import CHAIN_NAMES, named_spans, reference_columns
-from covarlab.result.layout import alignment_of, reference_sequence, settings
+from covarlab.result.layout import alignment_of, reference_sequence
 from covarlab.result.score_files import Listing
+from covarlab.result.settings import settings_of
 
 Offset = int | Mapping[str, int] | None
 
@@ -34,7 +34,7 @@ class _Reference:
 
     def __init__(self, result: xr.Dataset) -> None:
         sequence, start = reference_sequence(result)
-        self.alphabet = ALPHABETS[settings(result)["alphabet"]]
+        self.alphabet = settings_of(result).alphabet
         self.codes = self.alphabet.encode(sequence)
         self.whole = _Stretch(start, start + len(sequence) - 1, 0)
         self.chains = _chains(result, self.whole)
@@ -55,14 +55,14 @@ class _Reference:
 
 
 def _chains(result: xr.Dataset, whole: _Stretch) -> dict[str, _Stretch]:
-    made = settings(result)
-    if made["lengths"] is None:
+    made = settings_of(result)
+    if made.lengths is None:
         return {CHAIN_NAMES[0]: whole}
     alignment = alignment_of(result)
-    columns = reference_columns(alignment, made["reference_index"], lengths=made["lengths"])
+    columns = reference_columns(alignment, made.reference_index, lengths=made.lengths)
     in_each_chain = np.unique(columns.chain, return_index=True)[1]
     offsets = (columns.position - columns.number)[in_each_chain]
-    spans = named_spans(alignment, made["reference_index"])
+    spans = named_spans(alignment, made.reference_index)
     first_numbers = [span.start for span in spans] if len(spans) == len(offsets) else 1
     firsts = [whole.first, *(offsets + first_numbers)[1:].tolist()]
     lasts = [*(first - 1 for first in firsts[1:]), whole.last]

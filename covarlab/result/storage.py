@@ -10,7 +10,7 @@ import xarray as xr
 
 from covarlab.errors import InputError
 from covarlab.io.files import FilePath, check_writable, replacing
-from covarlab.result.layout import FORMAT_VERSION
+from covarlab.result.kinds import FORMAT_VERSION
 from covarlab.result.migrations import migrated
 
 
@@ -18,8 +18,16 @@ def save(result: xr.Dataset, path: FilePath) -> None:
     """Keep a result, with its alignment and structure, in one file that reopens anywhere.
 
     Args:
-        result: What `analyze` or `align` returned.
+        result: What `analyze`, `align`, `assess` or `significance` returned.
         path: A `.nc` file. An earlier result there is replaced, unless saving fails. Any other file is refused.
+
+    Example:
+        >>> import covarlab as cl, tempfile
+        >>> result = cl.analyze(*cl.example("rhomboid"), methods="mi")
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     cl.save(result, f"{folder}/rhomboid.nc")
+        ...     cl.load(f"{folder}/rhomboid.nc").identical(result)
+        True
     """
     if not isinstance(result, xr.Dataset):
         raise InputError(f"save takes the result and then the path, but was given a {type(result).__name__} first.")
@@ -46,7 +54,7 @@ def _as_netcdf(result: xr.Dataset) -> memoryview:
 
 
 def load(path: FilePath) -> xr.Dataset:
-    """Reopen a saved result.
+    """Reopen a result that was saved, with the alignment and the structure that it holds.
 
     Args:
         path: A file that `save` or `analyze_many` wrote, in this release or an earlier one.
@@ -101,4 +109,4 @@ def _attributes(path: Path) -> dict[str, Any]:
 def _is_ours(attributes: Mapping[str, Any]) -> bool:
     """Other programs write a `format_version` too."""
     version = attributes.get("format_version")
-    return "settings" in attributes and np.issubdtype(np.asarray(version).dtype, np.integer)
+    return bool({"settings", "kind"} & attributes.keys()) and np.issubdtype(np.asarray(version).dtype, np.integer)

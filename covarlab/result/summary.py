@@ -1,100 +1,109 @@
 """A result in words: what was read, picked and dropped, and what not to conclude from it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator
 
 import xarray as xr
 
-from covarlab.methods import METHODS
+from covarlab.methods.scoring import TOO_FEW_ROWS
+from covarlab.msa.alphabet import PROTEIN
 from covarlab.msa.reference import CHAIN_NAMES
 from covarlab.msa.selection import FEWEST_ROWS
-from covarlab.result.layout import has_structure, methods_of, settings
+from covarlab.result.layout import has_structure, methods_of, rows_dropped
+from covarlab.result.settings import BlockRecord, Settings, settings_of
 
 _HANDFUL = 10  # effective rows
 
 
 def summary(result: xr.Dataset) -> str:
-    """Which rows, reference and chain a result rests on, and what was not scored: one fact to a line."""
-    predictors = [method for method in methods_of(result) if predicts_contacts(result, method)]
-    lines = [_overview(result), *_parts(settings(result))]
-    if predictors:
-        verbs = ("predicts", "is") if len(predictors) == 1 else ("predict", "are")
+    """What a result rests on, in words. Read it before the map: a wrong reference or chain gives a plausible picture.
+
+    It names the reference and the rows, any region that was not scored, the structure's chain and where that differs
+    from the reference, and what can't be concluded.
+
+    Returns:
+        Text to print, one fact to a line.
+
+    Example:
+        >>> import covarlab as cl
+        >>> print(cl.summary(cl.analyze(*cl.example("dhfr"), methods="mi")).splitlines()[-1])
+        Chain 'A' differs from the reference at 3 residues: N23AP, D37N, S148A
+    """
+    methods = methods_of(result)
+    made = settings_of(result)
+    lines = [_overview(result, made), *_blocks(made), *_missing_chains(made)]
+    for predictor in filter(made.predicts_contacts, methods):
         lines.append(
-            f"{' and '.join(predictors)} {verbs[0]} contacts, partly from what proteins are like in general, "
-            f"and {verbs[1]} no evidence of covariation"
+            f"{predictor} predicts contacts, partly from what proteins are like in general, "
+            "and is no evidence of covariation"
         )
     if has_structure(result):
         lines.append(result.attrs["structure_match"])
     return "\n".join(lines)
 
 
-def predicts_contacts(result: xr.Dataset, method: str) -> bool:
-    """Whether a result's method is a fitted model, which knows more than covariation."""
-    kind = METHODS.get(settings(result)["methods"].get(method, {}).get("method"))
-    return bool(kind and kind.predicts_contacts)
-
-
-def _overview(result: xr.Dataset) -> str:
-    facts, made = result.attrs, settings(result)
-    size = sum(part["size"] for part in made["parts"])
+def _overview(result: xr.Dataset, made: Settings) -> str:
+    fragments, filtered = rows_dropped(result)
     clauses = [
-        f"{made['alignment']}: {facts['rows']:,} rows × {result.sizes['i']:,} positions of {facts['reference']}",
-        f"{facts['fragments_dropped']:,} fragments dropped",
+        f"{made.alignment}: {result.attrs['rows']:,} rows × {result.sizes['i']:,} positions of {made.reference}",
+        f"{fragments:,} fragments dropped",
     ]
-    if len(made["blocks"]) == 1:
-        clauses.append(_depth(facts["effective_rows"], size))
-    if filtered := result.sizes["row"] - facts["fragments_dropped"] - (made["thinned_from"] or facts["rows"]):
+    if len(made.blocks) == 1:
+        clauses.append(_depth(made, made.blocks[0]))
+    if filtered:
         clauses.append(f"{filtered:,} rows filtered out")
-    if made["thinned_from"]:
-        clauses.append(f"thinned from {made['thinned_from']:,} rows, for speed (name the methods to use them all)")
-    if made["alphabet"] != "protein":
+    if made.thinned_from:
+        clauses.append(f"thinned from {made.thinned_from:,} rows, for speed (name the methods to use them all)")
+    if made.alphabet is not PROTEIN:
         clauses.append("read as nucleotides")
     return "; ".join(clauses)
 
 
-def _depth(effective_rows: float, size: int) -> str:
-    text = f"{effective_rows:,.0f} effective rows ({effective_rows / size:.1f} per position)"
-    return f"{text}, which is too few for any covariation to show" if effective_rows < _HANDFUL else text
+def _depth(made: Settings, block: BlockRecord) -> str:
+    size = sum(made.parts[k].size for k in {k for pair in block.pairs for k in pair})
+    text = f"{block.effective_rows:,.0f} effective rows ({block.effective_rows / size:.1f} per position)"
+    return f"{text}, which is too few for any covariation to show" if block.effective_rows < _HANDFUL else text
 
 
-def _parts(made: Mapping[str, Any]) -> Iterator[str]:
+def _blocks(made: Settings) -> Iterator[str]:
     """A line for each block that was scored apart, and one for each reason why others were not."""
-    parts, unscored = made["parts"], defaultdict(list)
-    names = _names(parts, is_complex=len(made["lengths"] or ()) > 1)
-    for block in made["blocks"] if len(made["blocks"]) > 1 else ():
-        a, b = block["pairs"][0]
-        between = ", and ".join(f"between {names[a]} and {names[b]}" for a, b in block["pairs"])
-        region = names[a] if a == b else f"pairs {between}"
-        if block["unscored"]:
+    if len(made.blocks) == 1:
+        return
+    unscored = defaultdict(list)
+    for block in made.blocks:
+        region = _region(made, block)
+        if block.unscored:
             unscored[_reason(block)].append(region)
         else:
-            size = sum(parts[k]["size"] for k in set().union(*block["pairs"]))
-            depth = _depth(block["effective_rows"], size)
-            yield f"{region[0].upper()}{region[1:]}: scored from {block['rows']:,} rows; {depth}"
+            yield f"{region[0].upper()}{region[1:]}: scored from {block.rows:,} rows; {_depth(made, block)}"
     for reason, regions in unscored.items():
         more = f"; and {len(regions) - 4} more such" if len(regions) > 4 else ""
         yield f"Not scored: {'; '.join(regions[:4])}{more}. {reason}"
-    if not made["positions"]:
-        for chain in sorted(set(CHAIN_NAMES[: len(made["lengths"] or ())]) - {part["chain"] for part in parts}):
-            yield f"Not scored: chain {chain}. The reference has no residue there that passes the filters"
 
 
-def _reason(block: Mapping[str, Any]) -> str:
-    if block["unscored"] != "too few rows":
-        return block["unscored"].capitalize()
-    covering = "only the reference does" if block["rows"] == 1 else f"only {block['rows']:,} do"
+def _missing_chains(made: Settings) -> Iterator[str]:
+    chains = set(CHAIN_NAMES[: len(made.lengths or ())]) if made.positions is None else set()
+    for chain in sorted(chains - {part.chain for part in made.parts}):
+        yield f"Not scored: chain {chain}. The reference has no residue there that passes the filters"
+
+
+def _reason(block: BlockRecord) -> str:
+    if block.unscored != TOO_FEW_ROWS:
+        return str(block.unscored).capitalize()
+    covering = "only the reference does" if block.rows == 1 else f"only {block.rows:,} do"
     return f"Too few rows cover that: {covering}, and it takes {FEWEST_ROWS} different ones"
 
 
-def _names(parts: Sequence[Mapping[str, Any]], is_complex: bool) -> list[str]:
-    chains, names = [part["chain"] for part in parts], []
-    for part in parts:
-        span = f"positions {part['first']}–{part['last']}"
-        if not is_complex:
-            names.append(span)
-        elif chains.count(part["chain"]) == 1:
-            names.append(f"chain {part['chain']}")
-        else:
-            names.append(f"{span} (in chain {part['chain']})")
-    return names
+def _region(made: Settings, block: BlockRecord) -> str:
+    def name(index: int) -> str:
+        part = made.parts[index]
+        span = f"positions {part.first}–{part.last}"
+        if len(made.lengths or ()) < 2:
+            return span
+        is_whole_chain = [own.chain for own in made.parts].count(part.chain) == 1
+        return f"chain {part.chain}" if is_whole_chain else f"{span} (in chain {part.chain})"
+
+    first, second = block.pairs[0]
+    if first == second:
+        return name(first)
+    return "pairs " + ", and ".join(f"between {name(a)} and {name(b)}" for a, b in block.pairs)

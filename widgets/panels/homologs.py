@@ -11,12 +11,14 @@ from bokeh.models import ColumnDataSource
 
 from covarlab.errors import InputError, check_choice
 from covarlab.homology import crf
-from covarlab.homology.aligning import aligned, format_pair, usable_mode
+from covarlab.homology.aligning import aligned, usable_mode
 from covarlab.homology.comparing import aligned_maps, mutual_information, path_of, top_positions
 from covarlab.homology.family import Family, read_family
-from covarlab.homology.models import match_seed, offsets, trace_of
 from covarlab.homology.modes import MODES, Comparison, Scoring, scoring_for
+from covarlab.homology.pairs import offsets
+from covarlab.homology.writing import format_pair
 from covarlab.io.files import Source
+from covarlab.msa.alignment import AlignmentSource
 from covarlab.structure.superposition import superpose
 from covarlab.widgets.bridge import Figure
 from covarlab.widgets.panels.base import dropdown, key, note, row
@@ -38,12 +40,22 @@ _SIDE = {"frame_width": 300, "frame_height": 300}
 
 
 class PairExplorer(ipywidgets.VBox):
-    """Two families and, if given, their structures. `pair` is the present alignment, and `maxsub` its score."""
+    """Align two families, and watch the alignment and its superposition change as you move the weights and gap costs.
+
+    Args:
+        query, template: Each family's alignment: a path, an open file, an `Alignment`, or what `read_family` returned.
+        query_structure, template_structure: The two seeds' structures, to superpose. Give both, or neither.
+        mode: The mode to start in: one of the paper's, as in `align`, or None for the fitted aligner.
+
+    Attributes:
+        pair: The present alignment, as `align` returns it.
+        maxsub: Its MaxSub, from 0 to 1; NaN without structures.
+    """
 
     def __init__(
         self,
-        query: Source | Family,
-        template: Source | Family,
+        query: AlignmentSource | Family,
+        template: AlignmentSource | Family,
         query_structure: Source | None = None,
         template_structure: Source | None = None,
         *,
@@ -53,10 +65,12 @@ class PairExplorer(ipywidgets.VBox):
         if (query_structure is None) != (template_structure is None):
             raise InputError("Give both structures, or neither.")
         families = read_family(query), read_family(template)
-        self.comparison, self.maxsub = Comparison(*families), np.nan
-        self._posterior, self._information = crf.posterior(self.comparison), list(map(mutual_information, families))
+        self.comparison = Comparison(*families)
+        self.maxsub = np.nan
+        self._posterior = crf.posterior(self.comparison)
+        self._information = [mutual_information(family) for family in families]
         structures = zip(families, (query_structure, template_structure), strict=True)
-        self._matches = [match_seed(own.name, own.sequence, path) for own, path in structures if path is not None]
+        self._matches = [family.seed.match(path) for family, path in structures if path is not None]
 
         self.mode = dropdown("Mode", [("fitted", None), *((name, name) for name in MODES)])
         self.mode.value = mode
@@ -65,8 +79,11 @@ class PairExplorer(ipywidgets.VBox):
             name: ipywidgets.FloatSlider(description=label, min=low, max=high, **wide)
             for name, (label, low, high) in _SLIDERS.items()
         }
-        self.status, self.text = ipywidgets.HTML(), ipywidgets.HTML(layout={"max_height": "360px", "overflow": "auto"})
-        self.scores, self.maps, self.viewer = Figure(), Figure(), self._viewer()
+        self.status = ipywidgets.HTML()
+        self.text = ipywidgets.HTML(layout={"max_height": "360px", "overflow": "auto"})
+        self.scores = Figure()
+        self.maps = Figure()
+        self.viewer = self._viewer()
         keys = [key(BLUE, "query"), key(ORANGE, "template"), note("top ten by"), *map(key, _TOP.values(), _TOP)]
         beside = [self.viewer, ipywidgets.HTML(" ".join(keys))] if self.viewer else []
         pictures = row(self.scores, ipywidgets.VBox(beside, layout={"flex": "1 1 380px", "min_width": "0"}))
@@ -84,13 +101,15 @@ class PairExplorer(ipywidgets.VBox):
         """Both chains in one model. A position is positive in the query, and negative in the template."""
         if not self._matches:
             return None
-        structure, model, positions = gemmi.Structure(), gemmi.Model(1), dict[str, int]()
+        model = gemmi.Model(1)
+        positions: dict[str, int] = {}
         for name, sign, match in zip("AB", (1, -1), self._matches, strict=True):
             chain = gemmi.Chain(name)
             chain.append_residues(match.chain.residues)
             model.add_chain(chain)
             mapped = np.flatnonzero(match.residues >= 0).tolist()
             positions |= {f"{name}:{match.chain.residues[match.residues[k]].seqid}": sign * (k + 1) for k in mapped}
+        structure = gemmi.Structure()
         structure.add_model(model)
         polymer = {f"{chain.name}:{residue.seqid}" for chain in model for residue in chain}
         return Viewer(viewer_model(structure, positions, polymer) | {"moving": "B"}, lambda pick: None, height=330)
@@ -100,14 +119,16 @@ class PairExplorer(ipywidgets.VBox):
         self._resetting = True
         tuned = scoring_for(usable_mode(self.comparison, self.mode.value or "ppa"))
         for name, slider in self.sliders.items():
-            slider.value, slider.disabled = getattr(tuned, name), self.mode.value is None
+            slider.value = getattr(tuned, name)
+            slider.disabled = self.mode.value is None
         self._resetting = False
         self._realign()
 
     def _realign(self, _change: Any = None) -> None:
         if self._resetting:
             return
-        comparison, settings = self.comparison, {name: slider.value for name, slider in self.sliders.items()}
+        comparison = self.comparison
+        settings = {name: slider.value for name, slider in self.sliders.items()}
         scoring = self.mode.value and Scoring(**settings)
         self.pair = pair = aligned(comparison, scoring, self.mode.value or "fitted", self._posterior)
         path = path_of(pair, comparison)
@@ -131,14 +152,15 @@ class PairExplorer(ipywidgets.VBox):
             self.status.value += f" · <b>MaxSub {self.maxsub:.3f}</b>"
 
     def _superpose(self, viewer: Viewer) -> None:
-        traces = [trace_of(match) for match in self._matches]
-        fit = superpose(traces[0], traces[1], offsets(self.pair))
-        self.maxsub, traces[1] = fit.score, fit.move(traces[1])
-        colours = dict.fromkeys(range(1, len(traces[0]) + 1), BLUE) | {-k: ORANGE for k in range(1, len(traces[1]) + 1)}
+        query, template = (match.trace for match in self._matches)
+        fit = superpose(query, template, offsets(self.pair))
+        self.maxsub = fit.score
+        template = fit.motion.move(template)
+        colours = dict.fromkeys(range(1, len(query) + 1), BLUE) | {-k: ORANGE for k in range(1, len(template) + 1)}
         balls = [
             {"at": point.round(2).tolist(), "colour": _TOP[by], "name": f"query {i}, template {j}: top by {by}"}
             for i, j, by in top_positions(self.pair, self.comparison).itertuples(index=False)
-            for point in (traces[0][i - 1], traces[1][j - 1])
+            for point in (query[i - 1], template[j - 1])
             if not np.isnan(point).any()
         ]
-        viewer.show(motion=fit.motion.round(5).tolist(), colours=colours, balls=balls)
+        viewer.show(motion=fit.motion.matrix[:3].round(5).tolist(), colours=colours, balls=balls)

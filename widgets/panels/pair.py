@@ -25,7 +25,7 @@ class PairDetail(Panel):
     def redraw(self, changed: Set[str]) -> None:
         view = self.view
         if "pair" in changed:
-            self.figure.show(view.pair and plot_combinations(view.result, view.pair[0], view.pair[1], view.selection))
+            self.figure.show(view.pair and plot_combinations(view.result, view.pair[0], view.pair[1]))
         if not view.pair:
             self.text.value = note("Pick a pair in the map, the table or the structure to see why it scores.")
             return

@@ -9,7 +9,8 @@ from covarlab.analysis.quality import assess
 from covarlab.io.files import Source
 from covarlab.msa.alignment import Alignment, read_alignment
 from covarlab.msa.filters import Filters, resolve_filters
-from covarlab.result.layout import alignment_of, settings
+from covarlab.result.layout import alignment_of
+from covarlab.result.settings import settings_of
 from covarlab.widgets.bridge import Figure
 from covarlab.widgets.panels.base import note, row
 from covarlab.widgets.plots.quality import plot_quality
@@ -31,9 +32,10 @@ class Quality(ipywidgets.VBox):
 
     def __init__(self, source: Source | Alignment | xr.Dataset, **options: Any) -> None:
         if isinstance(source, xr.Dataset):
-            made = settings(source)
-            options = {name: made[name] for name in ("filters", "positions", "lengths")} | options
-            source, options = alignment_of(source), {"reference": made["reference_index"]} | options
+            made = settings_of(source)
+            used = {"filters": made.filters, "positions": made.positions, "lengths": made.lengths}
+            options = {"reference": made.reference_index, **used, **options}
+            source = alignment_of(source)
         self._alignment, start = read_alignment(source), resolve_filters(options.pop("filters", None))
         self._options = options
         look = {"layout": {"width": "280px"}, "style": {"description_width": "112px"}, "readout_format": ".0%"}

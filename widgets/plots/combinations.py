@@ -7,7 +7,6 @@ from bokeh.plotting import figure
 
 from covarlab.analysis.columns import combinations
 from covarlab.analysis.numbering import residue_names
-from covarlab.msa.selection import Selection
 from covarlab.result.layout import index_of
 from covarlab.widgets.style import BLUE, GREY, ORANGE, new_figure
 
@@ -15,16 +14,16 @@ _MOST_SYMBOLS = 9
 _FRAME = 225
 
 
-def plot_combinations(result: xr.Dataset, i: int, j: int, selection: Selection | None = None) -> figure:
+def plot_combinations(result: xr.Dataset, i: int, j: int) -> figure:
     """The commonest residues at positions i and j. A disc's area is what is observed, a ring's what is expected."""
-    table = combinations(result, i, j, selection)
+    table = combinations(result, i, j)
     for own, other in (("symbol_i", "symbol_j"), ("symbol_j", "symbol_i")):
         table = table.sortby(-table.observed.sum(other)).isel({own: slice(_MOST_SYMBOLS)})
     cells = table.to_dataframe().reset_index()
     counts = cells[["observed", "expected"]].to_numpy()
     pitch = _FRAME / max(table.sizes.values())
     cells[["disc", "ring"]] = 1.1 * pitch * np.sqrt(counts / counts.max())
-    first, second = residue_names(result)[[index_of(result, i), index_of(result, j)]]
+    first, second = residue_names(result)[index_of(result, [i, j])]
     plot = new_figure(
         f"Why {first} – {second} scores",
         f"Residue at {second}",

@@ -11,7 +11,7 @@ from bokeh.plotting import figure
 from covarlab.analysis.numbering import residue_numbers
 from covarlab.analysis.ranking import distances
 from covarlab.export.pairs import KINDS
-from covarlab.result.layout import settings
+from covarlab.result.settings import settings_of
 from covarlab.structure.reading import LOW_PLDDT
 from covarlab.widgets.style import GREY, MARKERS, PICKED, UNSURE, new_figure
 from covarlab.widgets.view import View
@@ -159,9 +159,9 @@ class MapPlot:
 
 def _unscored(result: xr.Dataset) -> np.ndarray:
     """The left, right, top and bottom of each region that too few rows cover, on both sides of the diagonal."""
-    made = settings(result)
-    spans = [(part["first"] - 0.5, part["last"] + 0.5) for part in made["parts"]]
-    pairs = [tuple(pair) for block in made["blocks"] if block["unscored"] for pair in block["pairs"]]
+    made = settings_of(result)
+    spans = [(part.first - 0.5, part.last + 0.5) for part in made.parts]
+    pairs = [tuple(pair) for block in made.blocks if block.unscored for pair in block.pairs]
     return np.array([(*spans[a], *spans[b]) for a, b in sorted({*pairs, *(pair[::-1] for pair in pairs)})])
 
 
