@@ -16,7 +16,6 @@ from tqdm import tqdm
 
 import covarlab as cl
 from covarlab.homology.family import Family, read_family
-from covarlab.homology.models import seed_trace
 from covarlab.msa.alignment import Alignment
 
 DATA = Path(os.environ.get("COVARLAB_DATA", Path(__file__).resolve().parents[2] / "shared"))
@@ -68,7 +67,8 @@ def markdown(table: pd.DataFrame, digits: int = 3) -> str:
 def fold_groups() -> dict[str, int]:
     """Each SCOP fold's cross-validation group. Folds are dealt out, largest first, to keep the groups even."""
     sizes = pd.concat([homolog_pairs().fold, index("homologs").fold, *[index("contacts").fold] * 3]).value_counts()
-    groups, loads = {}, np.zeros(GROUPS)
+    groups = {}
+    loads = np.zeros(GROUPS)
     for fold, size in sorted(sizes.items(), key=lambda item: (-item[1], item[0])):
         groups[str(fold)] = int(loads.argmin())
         loads[loads.argmin()] += size
@@ -97,4 +97,4 @@ def held_out(name: str, rows: int | None = None) -> Family:
 @cache
 def trace(name: str) -> np.ndarray:
     """The Cα positions along a family's seed."""
-    return seed_trace(name, held_out(name).sequence, files(name)[1])
+    return held_out(name).seed.trace(files(name)[1])

@@ -15,12 +15,12 @@ from bokeh.io import save
 from bokeh.resources import INLINE
 
 from benchmarks.families import CACHE, GROUPS, fold_groups, held_out, homolog_pairs, in_parallel, markdown, trace
-from covarlab.data import FOLDER
 from covarlab.homology import crf
 from covarlab.homology.aligning import usable_mode
 from covarlab.homology.family import Family
-from covarlab.homology.modes import MODES, TABLE_1, Comparison, Scoring
+from covarlab.homology.modes import MODES, TABLE_1, TUNED, Comparison, Scoring
 from covarlab.homology.tuning import Case, anneal
+from covarlab.models.networks import path_of
 from covarlab.structure.superposition import superpose
 from covarlab.widgets.plots import plot_maxsub_by_identity
 
@@ -33,8 +33,10 @@ AGAINST = {"cmpa_ppa_ss": "ppa_ss", "fitted": "HHalign"} | CONTROLS  # the other
 def start(mode: str) -> Scoring:
     """The same point for every mode, with the terms that it lacks left out."""
     terms = mode.split("_")
-    w_cor = 0 if "cmpa" not in terms else 0.6 if "ppa" in terms else 1.5
-    return Scoring(float("ppa" in terms), w_cor, 1.5 * ("ss" in terms), 9, 0.2, 0.25)
+    w_mut = 1.0 if "ppa" in terms else 0.0
+    w_cor = {"cmpa": 1.5, "cmpa_ppa": 0.6, "cmpa_ppa_ss": 0.6}.get(mode, 0)
+    w_sec = 1.5 if "ss" in terms else 0.0
+    return Scoring(w_mut, w_cor, w_sec, gap_open=9, gap_extend=0.2, base=0.25)
 
 
 @cache
@@ -79,7 +81,8 @@ def measure(job: tuple[str, dict[tuple[str, int | None], Scoring]]) -> list[tupl
 
 def summarise(scores: pd.DataFrame) -> pd.DataFrame:
     """Means by depth, level and identity, each with a Wilcoxon test against the mode that it should beat."""
-    pairs, rows = homolog_pairs(), []
+    pairs = homolog_pairs()
+    rows = []
     bins = pd.cut(pairs.identity, [0, 10, 15, 20, 25], labels=["0–10", "10–15", "15–20", "20–25"])
     for depth, part in scores.groupby("rows", sort=False):
         wide = part.pivot(index="pair", columns="mode", values="maxsub")[part["mode"].unique()]
@@ -113,7 +116,7 @@ def tune_modes() -> dict[tuple[str, int | None], Scoring]:
     jobs = [(label, group) for label, group in jobs if label in MODES or group is not None]
     settings = dict(zip(jobs, in_parallel(tuned, jobs, "tuning"), strict=True))
     defaults = {mode: {k: v and round(v, 3) for k, v in asdict(settings[mode, None]).items()} for mode in MODES}
-    (FOLDER / "fitted" / "modes.json").write_text(json.dumps(defaults, indent=1) + "\n")
+    path_of(TUNED).write_text(json.dumps(defaults, indent=1) + "\n")
     print("Table 1\n" + markdown(pd.DataFrame(defaults).T.drop(columns="d0").rename_axis("mode")))
     return settings
 
@@ -122,7 +125,7 @@ def main() -> None:
     settings = tune_modes()
     rows = chain.from_iterable(in_parallel(measure, [(depth, settings) for depth in DEPTHS], "aligning"))
     table = summarise(pd.DataFrame(rows, columns=["pair", "rows", "mode", "maxsub"]))
-    table.to_csv(FOLDER / "fitted" / "homolog_benchmark.csv", index=False, float_format="%.4g")
+    table.to_csv(path_of("homolog_benchmark.csv"), index=False, float_format="%.4g")
     for number, (depth, part) in enumerate(table.query("identity == 'all'").groupby("rows", sort=False), 2):
         tests = part.query("level == 'all'").set_index("mode")[["against", "p"]]
         means = part.pivot(index="mode", columns="level", values="maxsub").loc[tests.index]

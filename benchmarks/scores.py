@@ -6,7 +6,6 @@ from functools import cache, lru_cache
 import numpy as np
 
 from benchmarks.families import CACHE, family, files, held_out, index
-from covarlab.homology.models import match_seed
 from covarlab.methods import resolve
 from covarlab.methods.base import Fit
 from covarlab.methods.consensus import Consensus
@@ -47,7 +46,7 @@ def fit(name: str, depth: str, method: str) -> Fit:
 @cache
 def cb_distances(name: str) -> np.ndarray:
     """Columns × columns, in Å; NaN where the structure lacks a residue."""
-    match = match_seed(name, held_out(name, 1).sequence, files(name)[1])
+    match = held_out(name, 1).seed.match(files(name)[1])
     points = points_of([match.chain.residues[k] for k in match.residues])
     return np.where(np.outer(*[match.residues >= 0] * 2), distances(points, points)[0], np.nan)
 

@@ -1,7 +1,13 @@
-"""Fit the pair CRF to structural superpositions of the domains that share a fold. Run it last."""
+"""Fit the pair CRF to structural superpositions of the domains that share a fold. Run it last.
 
-from functools import partial
+It is fitted with the present `consensus` and `local_structure`, and keeps a copy of each.
+"""
+
+import shutil
+from dataclasses import replace
+from functools import cache, partial
 from itertools import combinations, product
+from typing import Any
 
 import numpy as np
 import scipy
@@ -10,13 +16,32 @@ import torch
 
 from benchmarks.families import GROUPS, files, held_out, homolog_pairs, in_parallel, index, trace
 from covarlab.homology import crf
+from covarlab.homology.family import Family, FrozenConsensus
+from covarlab.homology.modes import Comparison
+from covarlab.methods.consensus import Consensus
+from covarlab.models.networks import Network, channels_of, path_of, side_by_side
 from covarlab.structure.superposition import superpose
 from fitting.training import arrays, save, train
 
 Example = tuple[int, np.ndarray, np.ndarray, np.ndarray]  # group, two families' features, Cα distances
 Trial = tuple[float, np.ndarray, np.ndarray]  # MaxSub; each aligned pair's posterior, and whether it is close
-_STEPS, _MIN_TM_SCORE, _MAX_CELLS = 1400, 0.45, 90_000
-_PULL, _CONTACT_WEIGHTS = 1.0, (0.5, 1.0, 1.5, 2.0, 3.0)
+_STEPS = 1400
+_MIN_TM_SCORE = 0.45
+_MAX_CELLS = 90_000
+_PULL = 1.0
+_CONTACT_WEIGHTS = (0.5, 1.0, 1.5, 2.0, 3.0)
+_ROUNDS = 3  # in which matches gain for the contacts that they share
+
+
+@cache
+def family(name: str) -> Family:
+    """A family as the present predictors see it, and not the copies that the last aligner kept."""
+    return replace(held_out(name), predictor=Consensus)
+
+
+def architecture(name: str) -> dict[str, Any]:
+    """What the aligner's file says of itself. Its inputs are the features of this family, as of any."""
+    return {"inputs": {"positions": channels_of(family(name).features)}, "rounds": _ROUNDS}
 
 
 def superposed(names: tuple[str, str]) -> tuple[float, np.ndarray]:
@@ -30,14 +55,15 @@ def superposed(names: tuple[str, str]) -> tuple[float, np.ndarray]:
 
 def example(names: tuple[str, str]) -> Example | None:
     likeness, distance = superposed(names)
-    a, b = (held_out(name).features for name in names)
+    a, b = (side_by_side(family(name).features) for name in names)
     return (files(names[0])[2], a, b, distance) if likeness >= _MIN_TM_SCORE else None
 
 
 def fit(examples: list[Example], group: int) -> dict[str, np.ndarray]:
     """Maximise ln E[exp(pull × reward)] over alignments, where a pair's reward is its part in MaxSub."""
     torch.manual_seed(group)
-    own, size = [each for each in examples if each[0] != group], examples[0][1].shape[1]
+    own = [each for each in examples if each[0] != group]
+    size = examples[0][1].shape[1]
     member = {
         "embed": 0.03 * torch.randn(size, 16),
         "gap_in": 0.1 * torch.randn(2 * size, 16),
@@ -50,7 +76,8 @@ def fit(examples: list[Example], group: int) -> dict[str, np.ndarray]:
         _, a, b, distance = pair
         query, template = (x + 0.05 * torch.randn_like(x) for x in map(torch.from_numpy, (a, b)))
         scores = crf.move_scores(query, template, member, torch)
-        odds, near = scores.detach().exp().double().numpy(), distance < 5
+        odds = scores.detach().exp().double().numpy()
+        near = distance < 5
         free = crf.marginals(odds)[0]
         odds[crf.MATCH, 1:, 1:][near] *= np.exp(_PULL / (1 + (distance[near].astype(float) / 3.5) ** 2))
         return (scores * torch.from_numpy(free - crf.marginals(odds)[0]).float()).sum() / np.sqrt(distance.size)
@@ -62,11 +89,12 @@ def fit(examples: list[Example], group: int) -> dict[str, np.ndarray]:
 def trial(job: tuple[list[dict[str, np.ndarray]], tuple[str, str]]) -> dict[tuple[int, float], Trial]:
     """A pair's outcome under each contact weight, for each member that may learn from it."""
     ensemble, names = job
-    found, distance = {}, superposed(names)[1]
+    comparison = Comparison(family(names[0]), family(names[1]))
+    distance = superposed(names)[1]
+    found = {}
     for group, weight in product(set(range(GROUPS)) - {files(names[0])[2]}, _CONTACT_WEIGHTS):
-        probability = crf.member_posterior(
-            held_out(names[0]), held_out(names[1]), ensemble[group] | {"contact_weight": weight}
-        )
+        member = ensemble[group] | {"contact_weight": np.array(weight)}
+        probability = crf.posterior(comparison, Network("aligner", architecture(names[0]), [member]))
         path = crf.decode(probability)
         found[group, weight] = (
             superpose(trace(names[0]), trace(names[1]), path).score,
@@ -83,7 +111,8 @@ def last_settings(trials: list[dict[tuple[int, float], Trial]], group: int) -> d
     }
     weight = max(by_weight, key=lambda weight: sum(own[0] for own in by_weight[weight]))
     probability, close = (np.hstack([own[k] for own in by_weight[weight]]) for k in (1, 2))
-    x, sign = scipy.special.logit(probability.clip(1e-3, 1 - 1e-3)), np.where(close, 1, -1)
+    x = scipy.special.logit(probability.clip(1e-3, 1 - 1e-3))
+    sign = np.where(close, 1, -1)
     line = scipy.optimize.minimize(lambda line: np.logaddexp(0, -sign * (line[0] * x + line[1])).mean(), [1, 0]).x
     return {"contact_weight": np.array(weight), "calibration": line}
 
@@ -103,9 +132,12 @@ def main() -> None:
     found = examples()
     print(f"{len(found)} pairs to fit on")
     ensemble = in_parallel(partial(fit, found), range(GROUPS), "members")
-    pairs = homolog_pairs()[["query", "template"]].itertuples(index=False, name=None)
+    pairs = list(homolog_pairs()[["query", "template"]].itertuples(index=False, name=None))
     trials = in_parallel(trial, [(ensemble, names) for names in pairs], "contact weights")
-    save("aligner", [member | last_settings(trials, group) for group, member in enumerate(ensemble)])
+    members = [member | last_settings(trials, group) for group, member in enumerate(ensemble)]
+    save("aligner", architecture(pairs[0][0]), members)
+    for present, copy in zip(Consensus.parameter_files, FrozenConsensus.parameter_files, strict=True):
+        shutil.copyfile(path_of(present), path_of(copy))
 
 
 if __name__ == "__main__":

@@ -7,23 +7,31 @@ import scipy
 import torch
 
 from benchmarks.families import GROUPS, files, held_out, in_parallel, index
-from covarlab.homology.models import match_seed
-from covarlab.models.local_structure import DILATIONS, HEADS, STATES, describe, predict
+from covarlab.models.local_structure import describe, predict
+from covarlab.models.networks import Features, channels_of, load, side_by_side
 from covarlab.structure.secondary import from_backbone
 from fitting.training import ResidualNetwork, arrays, save, train
 
-Example = tuple[int, list[np.ndarray], np.ndarray]
+Example = tuple[int, list[Features], np.ndarray]  # group, the family at several depths, its true classes
+STATES = "HEC"
+HEADS = {"secondary": 3, "neighbours": 5, "covered": 4, "torsion": 8, "partner": 7}  # classes of each prediction
+DILATIONS = (1, 2, 4, 1, 8, 2)
 _UNKNOWN = -100  # torch's loss skips it
-_STEPS, _BATCH = 2600, 4
+_WIDTH = 64
+_STEPS = 2600
+_BATCH = 4
 
 
 def classes(name: str) -> np.ndarray:
     """Each position's class under each of `HEADS`: heads × positions."""
-    match = match_seed(name, held_out(name).sequence, files(name)[1])
-    ca, order = match.chain.trace, np.arange(len(match.chain.trace))
+    match = held_out(name).seed.match(files(name)[1])
+    ca = match.chain.trace
+    order = np.arange(len(ca))
     back, ahead, beyond = (np.roll(ca, -k - 1, 0) - np.roll(ca, -k, 0) for k in (-1, 0, 1))
     side = (back - ahead) / np.linalg.norm(back - ahead, axis=1, keepdims=True)
-    apart, offset = scipy.spatial.distance.cdist(*[ca + 2 * side] * 2), order - order[:, None]
+    side_chains = ca + 2 * side
+    apart = scipy.spatial.distance.cdist(side_chains, side_chains)
+    offset = order - order[:, None]
     around = ca - ca[:, None]
     covered = ((np.linalg.norm(around, axis=2) < 13) & (np.einsum("ijk,ik->ij", around, side) > 0)).sum(1)
     first, second = np.cross(back, ahead), np.cross(ahead, beyond)
@@ -40,22 +48,30 @@ def classes(name: str) -> np.ndarray:
 
 def example(name: str) -> Example:
     """A family, whole and in random parts, so that the predictor also knows shallow ones."""
-    codes, rng = held_out(name).codes, np.random.default_rng(0)
+    codes = held_out(name).codes
+    rng = np.random.default_rng(0)
     sizes = np.minimum([1000, 300, 100, 100, 30, 10, 3, 0], len(codes) - 1)
     parts = [codes[np.r_[0, 1 + rng.choice(len(codes) - 1, size, replace=False)]] for size in sizes]
     return files(name)[2], [describe(part) for part in (codes, *parts)], classes(name)
 
 
+def _inputs(examples: list[Example]) -> dict[str, int]:
+    _, versions, _ = examples[0]
+    return channels_of(versions[0])
+
+
 def fit(examples: list[Example], group: int) -> dict[str, np.ndarray]:
     torch.manual_seed(group)
-    rng, own = np.random.default_rng(group), [each for each in examples if each[0] != group]
-    network = ResidualNetwork(1, (examples[0][1][0].shape[1], 64, sum(HEADS.values())), DILATIONS, 0.25)
+    rng = np.random.default_rng(group)
+    own = [each for each in examples if each[0] != group]
+    sizes = sum(_inputs(examples).values()), _WIDTH, sum(HEADS.values())
+    network = ResidualNetwork(1, sizes, DILATIONS, 0.25)
 
     def loss(first: Example) -> torch.Tensor:
         batch = [first, *(own[k] for k in rng.integers(len(own), size=_BATCH - 1))]
         total = torch.zeros(())
         for _, versions, wanted in batch:
-            values = versions[rng.integers(len(versions))]
+            values = side_by_side(versions[rng.integers(len(versions))])
             noisy = values + rng.normal(0, 0.15, values.shape).astype(np.float32)
             heads = network(torch.from_numpy(noisy.T)[None]).split(list(HEADS.values()), 1)
             for head, target in zip(heads, torch.from_numpy(wanted), strict=True):
@@ -68,12 +84,18 @@ def fit(examples: list[Example], group: int) -> dict[str, np.ndarray]:
 
 def main() -> None:
     examples = in_parallel(example, [*index("homologs").index, *index("contacts").index], "families")
-    save("local_structure", in_parallel(partial(fit, examples), range(GROUPS), "members"))
+    architecture = {
+        "inputs": {"positions": _inputs(examples)},
+        "dilations": DILATIONS,
+        "heads": HEADS,
+        "states": STATES,
+    }
+    save("local_structure", architecture, in_parallel(partial(fit, examples), range(GROUPS), "members"))
     for label, version in (("whole families", 0), ("single sequences", -1)):
-        right = [
-            (predict(versions[version], group)[:, :3].argmax(1) == wanted[0])[wanted[0] != _UNKNOWN]
-            for group, versions, wanted in examples
-        ]
+        right = []
+        for group, versions, (states, *_) in examples:
+            predicted = predict(versions[version], load("local_structure", group))["secondary"].argmax(1)
+            right.append((predicted == states)[states != _UNKNOWN])
         print(f"Cross-validated Q3, {label}: {np.concatenate(right).mean():.3f}")
 
 

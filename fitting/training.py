@@ -1,12 +1,14 @@
-"""What the fitting scripts share: the network that `covarlab.networks` runs, a training loop, and saving."""
+"""What the fitting scripts share: the network that `covarlab.models.networks` runs, a training loop, and saving."""
 
+import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
 
-from covarlab.data import FOLDER
+from covarlab.io.files import replacing
+from covarlab.models.networks import path_of
 
 T = TypeVar("T")
 
@@ -14,8 +16,11 @@ T = TypeVar("T")
 class ResidualNetwork(torch.nn.Module):
     def __init__(self, axes: int, sizes: tuple[int, int, int], dilations: Sequence[int], dropout: float) -> None:
         super().__init__()
-        layer, (inputs, width, outputs) = (torch.nn.Conv1d, torch.nn.Conv2d)[axes - 1], sizes
-        self.first, self.last, self.dropout = layer(inputs, width, 1), layer(width, outputs, 1), dropout
+        layer = torch.nn.Conv1d if axes == 1 else torch.nn.Conv2d
+        inputs, width, outputs = sizes
+        self.dropout = dropout
+        self.first = layer(inputs, width, 1)
+        self.last = layer(width, outputs, 1)
         self.blocks = torch.nn.ModuleList(layer(width, width, 3, padding=d, dilation=d) for d in dilations)
 
     def forward(self, values: torch.Tensor) -> torch.Tensor:
@@ -50,7 +55,8 @@ def arrays(parameters: Mapping[str, torch.Tensor]) -> dict[str, np.ndarray]:
     return {name: value.detach().numpy() for name, value in parameters.items()}
 
 
-def save(name: str, members: Sequence[Mapping[str, np.ndarray]]) -> None:
-    """In half precision, which is plenty."""
+def save(name: str, architecture: Mapping[str, Any], members: Sequence[Mapping[str, np.ndarray]]) -> None:
+    """Write what `networks.load` reads: the architecture as JSON, and the weights in half precision, which is plenty."""
     stacked = {key: np.array([member[key] for member in members], np.float16) for key in members[0]}
-    np.savez_compressed(FOLDER / "fitted" / f"{name}.npz", allow_pickle=False, **stacked)
+    with replacing(path_of(name)) as scratch, scratch.open("wb") as file:
+        np.savez_compressed(file, allow_pickle=False, architecture=json.dumps(architecture), **stacked)

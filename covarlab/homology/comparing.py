@@ -13,14 +13,15 @@ from covarlab.msa.sample import Sample
 def path_of(pair: xr.Dataset, comparison: Comparison) -> tuple[np.ndarray, np.ndarray]:
     """The aligned pairs' offsets into the score matrices."""
     return (
-        np.searchsorted(comparison.query.positions, pair.query_position.values),
-        np.searchsorted(comparison.template.positions, pair.template_position.values),
+        comparison.query.columns_at(pair.query_position.values),
+        comparison.template.columns_at(pair.template_position.values),
     )
 
 
 def top_positions(pair: xr.Dataset, comparison: Comparison, n: int = 10) -> pd.DataFrame:
     """The aligned pairs among the top `n` `by` the "profile" score, the "CM" score, or "both"."""
-    path, table = path_of(pair, comparison), pair[["query_position", "template_position"]].to_pandas()
+    path = path_of(pair, comparison)
+    table = pair[["query_position", "template_position"]].to_pandas()
     by_profile, by_cm = (
         pd.Series(scores[path]).rank(ascending=False, method="first").to_numpy() <= n
         for scores in (comparison.profile_score, comparison.cm_score)
@@ -39,10 +40,9 @@ def aligned_maps(
 ) -> tuple[np.ndarray, float]:
     """Two maps over the aligned pairs, standardised: the query's above the diagonal. And their correlation."""
     upper = np.triu_indices(len(path[0]), 1)
-    halves = pd.DataFrame(
-        {k: own[np.ix_(at, at)][upper] for k, (own, at) in enumerate(zip((query, template), path, strict=True))}
-    )
+    over_pairs = {"query": query[np.ix_(path[0], path[0])], "template": template[np.ix_(path[1], path[1])]}
+    halves = pd.DataFrame({role: matrix[upper] for role, matrix in over_pairs.items()})
     halves = (halves - halves.mean()) / halves.std()
     both = np.full((len(path[0]),) * 2, np.nan)
-    both[upper], both.T[upper] = halves[0], halves[1]
+    both[upper], both.T[upper] = halves["query"], halves["template"]
     return both, float(halves.corr().to_numpy()[0, 1])

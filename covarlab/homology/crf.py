@@ -11,50 +11,62 @@ from typing import Any
 import numpy as np
 import scipy
 
-from covarlab.homology.family import Family
 from covarlab.homology.modes import Comparison
 from covarlab.kernels.pairwise import best_path
-from covarlab.models.networks import members
+from covarlab.models.networks import Network, load, unusable
 from covarlab.work import kernel
 
 MATCH, OPEN_DOWN, EXTEND_DOWN, OPEN_ACROSS, EXTEND_ACROSS = range(5)
-_ROUNDS = 3
+_PROFILE = ["frequency", "pssm"]  # `move_scores` finds these in the first 40 channels
 
 
 def move_scores(query: Any, template: Any, member: Mapping[str, Any], xp: Any = np) -> Any:
     """The score of each move into each cell: 5 × (query + 1) × (template + 1). Training passes torch as `xp`."""
-    sides = []
-    for features in (query, template):
-        padded = xp.concatenate([0 * features[:1], features, 0 * features[:1]])
-        hidden = xp.tanh(xp.concatenate([padded[:-1], padded[1:]], 1) @ member["gap_in"] + member["gap_bias"])
-        sides.append((padded[:-1] @ member["embed"], padded[:-1], hidden @ member["gap_out"]))
-    (a, a_features, a_gaps), (b, b_features, b_gaps) = sides
-    profile = (a_features[:, :20] @ b_features[:, 20:40].T + a_features[:, 20:40] @ b_features[:, :20].T) * 2 / 3
-    constant = member["constants"]
-    match = constant[0] * profile + constant[1] * xp.tanh(profile / 2) + a @ b.T + constant[2]
+    a, a_embedded, a_gaps = _side(query, member, xp)
+    b, b_embedded, b_gaps = _side(template, member, xp)
+    profile_weight, capped_weight, baseline, opening, end_opening, end_extension = member["constants"]
+    profile = (a[:, :20] @ b[:, 20:40].T + a[:, 20:40] @ b[:, :20].T) * 2 / 3
+    match = profile_weight * profile + capped_weight * xp.tanh(profile / 2) + a_embedded @ b_embedded.T + baseline
     scores = xp.zeros((5, len(a), len(b)), dtype=match.dtype)
     scores[MATCH] = match + a_gaps[:, :1] + b_gaps[:, 0]
-    scores[OPEN_DOWN] = a_gaps[:, 1:2] + b_gaps[:, 2] + constant[3]
-    scores[OPEN_ACROSS] = a_gaps[:, 2:3] + b_gaps[:, 1] + constant[3]
+    scores[OPEN_DOWN] = a_gaps[:, 1:2] + b_gaps[:, 2] + opening
+    scores[OPEN_ACROSS] = a_gaps[:, 2:3] + b_gaps[:, 1] + opening
     for end in (0, -1):
-        scores[OPEN_DOWN, :, end] = scores[OPEN_ACROSS, end] = constant[4]
-        scores[EXTEND_DOWN, :, end] = scores[EXTEND_ACROSS, end] = constant[5]
+        scores[OPEN_DOWN, :, end] = scores[OPEN_ACROSS, end] = end_opening
+        scores[EXTEND_DOWN, :, end] = scores[EXTEND_ACROSS, end] = end_extension
     return scores
 
 
-def posterior(comparison: Comparison) -> np.ndarray:
-    """The probability that each query position is aligned to each template position."""
-    families = comparison.query, comparison.template
-    return np.mean([member_posterior(*families, own) for own in members("aligner", comparison.query.member)], axis=0)
+def _side(features: Any, member: Mapping[str, Any], xp: Any) -> tuple[Any, Any, Any]:
+    """For the start and then each position of one family: its features, their embedding, and its three gap terms."""
+    padded = xp.concatenate([0 * features[:1], features, 0 * features[:1]])
+    here, following = padded[:-1], padded[1:]
+    hidden = xp.tanh(xp.concatenate([here, following], 1) @ member["gap_in"] + member["gap_bias"])
+    return here, here @ member["embed"], hidden @ member["gap_out"]
 
 
-def member_posterior(query: Family, template: Family, member: Mapping[str, Any]) -> np.ndarray:
+def posterior(comparison: Comparison, aligner: Network | None = None) -> np.ndarray:
+    """The probability that each query position is aligned to each template position; by default, by our aligner."""
+    aligner = aligner or load("aligner", comparison.query.member)
+    if list(aligner.architecture["inputs"]["positions"])[:2] != _PROFILE:
+        raise unusable(aligner.name, f"its inputs do not start with {' and '.join(_PROFILE)}")
+    query = aligner.inputs("positions", comparison.query.features)
+    template = aligner.inputs("positions", comparison.template.features)
+    posteriors = []
+    for member in aligner.members:
+        odds = np.exp(move_scores(query, template, member), dtype=float)
+        posteriors.append(_with_contacts(odds, comparison, member["contact_weight"], aligner.architecture["rounds"]))
+    return np.mean(posteriors, axis=0)
+
+
+def _with_contacts(odds: np.ndarray, comparison: Comparison, weight: np.ndarray, rounds: int) -> np.ndarray:
     """In each round, a match earns the expected number of contacts that it shares, given the other matches so far."""
-    odds = np.exp(move_scores(query.features, template.features, member), dtype=float)
-    a, b, plain = query.contacts, template.contacts, odds[MATCH, 1:, 1:].copy()
+    a, b = comparison.query.contacts, comparison.template.contacts
+    plain = odds[MATCH, 1:, 1:].copy()
     probability = so_far = marginals(odds)[0][MATCH, 1:, 1:]
-    for _ in range(_ROUNDS):
-        odds[MATCH, 1:, 1:] = plain * np.exp(member["contact_weight"] * (a @ so_far @ b.T + a.T @ so_far @ b))
+    for _ in range(rounds):
+        shared_contacts = a @ so_far @ b.T + a.T @ so_far @ b
+        odds[MATCH, 1:, 1:] = plain * np.exp(weight * shared_contacts)
         probability = marginals(odds)[0][MATCH, 1:, 1:]
         so_far = (so_far + probability) / 2
     return probability
@@ -67,7 +79,7 @@ def decode(probability: np.ndarray) -> np.ndarray:
 
 def confidence(probability: np.ndarray, member: int | None = None) -> np.ndarray:
     """The chance that aligned residues lie within 5 Å once their structures are superposed."""
-    slope, offset = np.mean([own["calibration"] for own in members("aligner", member)], axis=0)
+    slope, offset = np.mean([own["calibration"] for own in load("aligner", member).members], axis=0)
     return scipy.special.expit(slope * scipy.special.logit(probability.clip(1e-3, 1 - 1e-3)) + offset)
 
 
@@ -79,10 +91,12 @@ def marginals(odds: np.ndarray) -> tuple[np.ndarray, float]:
     reverse, so that an alignment has one path.
     """
     _, rows, columns = odds.shape
-    forward, scale = np.zeros((rows + 1, columns + 1, 3)), np.zeros(rows + 1)  # shifted by one; match, down, across
+    forward = np.zeros((rows + 1, columns + 1, 3))  # shifted by one; match, down, across
+    scale = np.zeros(rows + 1)
     forward[1, 1, 0] = 1
     for i in range(rows):
-        above, here, largest = forward[i], forward[i + 1], 0.0
+        above, here = forward[i], forward[i + 1]
+        largest = 0.0
         for j in range(columns):
             here[j + 1, 0] += odds[MATCH, i, j] * (above[j, 0] + above[j, 1] + above[j, 2])
             here[j + 1, 1] = odds[OPEN_DOWN, i, j] * above[j + 1, 0] + odds[EXTEND_DOWN, i, j] * above[j + 1, 1]
@@ -94,11 +108,13 @@ def marginals(odds: np.ndarray) -> tuple[np.ndarray, float]:
         scale[i + 1] = largest
 
     # Going back, each state hands its probability to the moves that led to it, so nothing can overflow.
-    moves, share = np.zeros_like(odds), np.zeros((2, columns + 1, 3))
+    moves = np.zeros_like(odds)
+    share = np.zeros((2, columns + 1, 3))  # each state's probability, in this row and the one above by turns
     total = forward[rows, columns].sum()
     share[(rows - 1) % 2, columns] = forward[rows, columns] / total
     for i in range(rows - 1, -1, -1):
-        above, here, own, up = forward[i], forward[i + 1], share[i % 2], share[(i + 1) % 2]
+        above, here = forward[i], forward[i + 1]
+        own, up = share[i % 2], share[(i + 1) % 2]
         up[:] = 0
         for j in range(columns - 1, -1, -1):
             part = own[j + 1, 2] / (here[j + 1, 2] + 1e-300)

@@ -14,11 +14,13 @@ def autocorrelation(signals: np.ndarray) -> np.ndarray:
 
 def predictor(r: np.ndarray) -> np.ndarray:
     """a_1 to a_6, by the Levinson–Durbin recursion; zeros where the signal is."""
-    a, error = np.zeros_like(r[1:]), r[0]
+    a = np.zeros_like(r[1:])
+    error = r[0]
     for n in range(ORDER):
         reflection = (r[n + 1] - (a[:n] * r[n:0:-1]).sum(0)) / np.where(error > 0, error, np.inf)
         a[:n] -= reflection * a[:n][::-1]
-        a[n], error = reflection, error * (1 - reflection**2)
+        a[n] = reflection
+        error = error * (1 - reflection**2)
     return a
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from covarlab.errors import InputError
-from covarlab.homology.models import match_seed, offsets
+from covarlab.homology.pairs import offsets, seeds
 from covarlab.io.files import Source
 from covarlab.structure.chains import Chain
 from covarlab.structure.fetching import read_structure
@@ -29,7 +29,8 @@ def read_template(pair: xr.Dataset, source: Source | Structure) -> Template:
     structure = read_structure(source)
     if structure.source == "the open file" or re.search(r"[:\r\n]", structure.source):
         raise InputError(f"A PIR file can't name {structure.source!r}. Save it under a plain name, and give its path.")
-    match = match_seed(pair.attrs["template"], pair.attrs["template_sequence"], structure)
+    _, template = seeds(pair)
+    match = template.match(structure)
     stretch = _stretch(structure, match.chain)
 
     sequence = ""

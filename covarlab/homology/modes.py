@@ -6,22 +6,39 @@ from functools import cached_property
 
 import numpy as np
 
-from covarlab.data import FOLDER
 from covarlab.errors import check_choice
 from covarlab.homology.family import Family
 from covarlab.kernels import lanes
 from covarlab.kernels.pairwise import best_path
 from covarlab.methods.presets import PRESETS
+from covarlab.models.networks import path_of
 from covarlab.work import Workers, kernel, spans
 
+TUNED = "modes.json"  # among the fitted parameters
 _CM_SCALE = 0.025
 
 
 @dataclass(frozen=True)
 class Scoring:
-    """The weights of the profile, CM and secondary structure scores, the gap costs, and a baseline for each pair.
+    """Your own recipe for aligning two families: how much each kind of likeness counts, and what gaps cost.
 
-    With `d0=None`, each score matrix has its mean taken off, so that only `base` sets how much is aligned.
+    Pass it to `align` as its mode, or to `tune` as a start. A pair of positions scores `base` plus the weighted terms.
+
+    Args:
+        w_mut: The weight of the sequence profiles' score, which is in half bits.
+        w_cor: The weight of the CM profiles' score: how alike the two positions covary with the others.
+        w_sec: What a pair gains if its secondary structures agree.
+        gap_open: The cost of a gap's first position. Gaps at the ends are free.
+        gap_extend: The cost of each further position.
+        base: Added to every pair's score. The higher it is, the more is aligned.
+        d0: The distance between cepstra at which the CM score is 0, as in the paper. With None, each term has its
+            mean taken off instead, so that only `base` sets how much is aligned.
+
+    Example:
+        >>> import covarlab as cl
+        >>> scoring = cl.Scoring(w_mut=1, w_cor=0, w_sec=2, gap_open=10, gap_extend=0.3, base=0.2)
+        >>> cl.align(cl.example("venom_protease")[0], cl.example("collagenase")[0], mode=scoring).attrs["mode"]
+        'custom'
     """
 
     w_mut: float
@@ -55,7 +72,7 @@ def scoring_for(mode: str, preset: str = "default") -> Scoring:
     check_choice("preset", preset, PRESETS)
     if preset == "paper":
         return TABLE_1[mode]
-    return Scoring(**json.loads((FOLDER / "fitted" / "modes.json").read_text())[mode])
+    return Scoring(**json.loads(path_of(TUNED).read_text())[mode])
 
 
 @dataclass(eq=False)
@@ -82,13 +99,15 @@ class Comparison:
 
     @cached_property
     def secondary_score(self) -> np.ndarray:
-        return (self.query.secondary_structure.values[:, None] == self.template.secondary_structure.values).astype(
-            float
-        )
+        agree = self.query.secondary_structure.values[:, None] == self.template.secondary_structure.values
+        return agree.astype(float)
 
     def term(self, name: str, d0: float | None) -> np.ndarray:
+        """A score matrix less its mean or, given `d0`, as the paper has it."""
         matrix = getattr(self, name)
-        return matrix - matrix.mean() if d0 is None else matrix + (name == "cm_score") * 400 * _CM_SCALE * d0
+        if d0 is None:
+            return matrix - matrix.mean()
+        return matrix + 400 * _CM_SCALE * d0 if name == "cm_score" else matrix
 
     def scores(self, scoring: Scoring) -> np.ndarray:
         scores = np.full((len(self.query.positions), len(self.template.positions)), float(scoring.base))

@@ -8,11 +8,14 @@ import numpy as np
 
 from covarlab.errors import InputError
 from covarlab.homology.family import Family, read_family
-from covarlab.homology.models import seed_trace
 from covarlab.homology.modes import Comparison, Scoring, scoring_for
 from covarlab.io.files import Source
+from covarlab.msa.alignment import AlignmentSource
+from covarlab.structure.reading import Structure
 from covarlab.structure.superposition import superpose
 from covarlab.work import Workers
+
+KnownPair = tuple[AlignmentSource | Family, AlignmentSource | Family, Source | Structure, Source | Structure]
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,24 +27,30 @@ class Case:
     template: np.ndarray
 
     def maxsub(self, path: np.ndarray) -> float:
-        families = self.comparison.query, self.comparison.template
-        offsets = np.transpose([family.positions[own] - 1 for family, own in zip(families, path.T, strict=True)])
+        """The MaxSub of an alignment, given as its pairs' columns: pairs × 2."""
+        offsets = np.c_[self.comparison.query.positions[path[:, 0]], self.comparison.template.positions[path[:, 1]]] - 1
         return superpose(self.query, self.template, offsets).score
 
 
-def tune(
-    pairs: Iterable[tuple[Source, Source, Source, Source]], mode: str | Scoring, *, steps: int = 200, seed: int = 0
-) -> Scoring:
-    """The settings with the best mean MaxSub, to pass to `align` as its mode. Judge them on other pairs.
+def tune(pairs: Iterable[KnownPair], mode: str | Scoring, *, steps: int = 200, seed: int = 0) -> Scoring:
+    """Find the weights and gap costs that best align families of your own, judged by their known structures.
 
-    Each pair is (query alignment, template alignment, query structure, template structure).
+    The search is simulated annealing on the mean MaxSub. Use many pairs, and judge the outcome on others.
+
+    Args:
+        pairs: For each pair of families: (query alignment, template alignment, query structure, template structure).
+        mode: Where to start: one of the paper's modes, such as "cmpa_ppa", or a `Scoring`. A weight of 0 stays 0.
+        steps: How many settings to try. Each aligns every pair.
+
+    Returns:
+        The best `Scoring` that was found, to pass to `align` as its mode.
     """
     family: Callable[..., Family] = cache(read_family)
     cases = []
-    for query, template, *structures in pairs:
-        both = family(query), family(template)
-        traces = (seed_trace(own.name, own.sequence, path) for own, path in zip(both, structures, strict=True))
-        cases.append(Case(Comparison(*both), *traces))
+    for query_source, template_source, query_structure, template_structure in pairs:
+        query, template = family(query_source), family(template_source)
+        traces = query.seed.trace(query_structure), template.seed.trace(template_structure)
+        cases.append(Case(Comparison(query, template), *traces))
     if not cases:
         raise InputError("There are no pairs to tune on.")
     return anneal(cases, scoring_for(mode) if isinstance(mode, str) else mode, steps, seed)
@@ -50,19 +59,22 @@ def tune(
 def anneal(cases: Sequence[Case], start: Scoring, steps: int, seed: int = 0) -> Scoring:
     """Take ever smaller random steps, and accept ever fewer that lose. The first weight in use sets the scale."""
     rng = np.random.default_rng(seed)
-    scaled = [*[name for name in ("w_mut", "w_cor", "w_sec") if getattr(start, name)][1:], "gap_open", "gap_extend"]
+    weights = [name for name in ("w_mut", "w_cor", "w_sec") if getattr(start, name)]
+    scaled = [*weights[1:], "gap_open", "gap_extend"]
 
     def mean_maxsub(scoring: Scoring) -> float:
         return float(np.mean([case.maxsub(case.comparison.path(scoring)) for case in cases]))
 
     with Workers("tuning", steps + 1) as workers:
-        current = best = workers.call(mean_maxsub, start), start
+        current = best = start
+        current_value = best_value = workers.call(mean_maxsub, start)
         for heat in np.geomspace(1, 0.1, steps):
-            now, reach = current[1], 0.4 * heat**0.5
-            changes = {name: float(getattr(now, name) * np.exp(rng.normal(0, reach))) for name in scaled}
-            trial = replace(now, base=float(now.base + rng.normal(0, reach / 2)), **changes)
+            reach = 0.4 * heat**0.5
+            changes = {name: float(getattr(current, name) * np.exp(rng.normal(0, reach))) for name in scaled}
+            trial = replace(current, base=float(current.base + rng.normal(0, reach / 2)), **changes)
             value = workers.call(mean_maxsub, trial)
-            if value > current[0] + 0.002 * heat * np.log(rng.random()):
-                current = value, trial
-            best = max(best, current, key=lambda found: found[0])
-    return best[1]
+            if value > current_value + 0.002 * heat * np.log(rng.random()):
+                current, current_value = trial, value
+            if current_value > best_value:
+                best, best_value = current, current_value
+    return best

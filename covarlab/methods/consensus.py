@@ -1,6 +1,6 @@
 """Contact prediction by a small convolutional network over other methods' maps and the columns' profiles."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,65 +12,82 @@ from covarlab.errors import InputError
 from covarlab.methods.base import Combined, Fit, Method
 from covarlab.methods.corrections import apc, zpx
 from covarlab.models import local_structure
-from covarlab.models.networks import members, residual_network
+from covarlab.models.networks import Features, Network, load, residual_network
 from covarlab.msa.sample import Sample
 from covarlab.work import Cost, Workers
 
-DILATIONS = (1, 2, 4, 8, 1, 2, 4, 1)
-
 # In the alphabet's order: hydropathy × 10 (Kyte and Doolittle 1982), charge, and volume in Å³ (Zamyatnin 1972).
-_PROPERTIES = np.array(
-    [
-        [18, 25, -35, -35, 28, -4, -32, 45, -39, 38, 19, -35, -16, -35, -45, -8, -7, 42, -9, -13],
-        [0, 0, -1, -1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0],
-        [89, 109, 111, 138, 190, 60, 153, 167, 169, 167, 163, 114, 113, 144, 173, 89, 116, 140, 228, 194],
-    ]
-)
+_PROPERTIES = {
+    "hydropathy": [18, 25, -35, -35, 28, -4, -32, 45, -39, 38, 19, -35, -16, -35, -45, -8, -7, 42, -9, -13],
+    "charge": [0, 0, -1, -1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0],
+    "volume": [89, 109, 111, 138, 190, 60, 153, 167, 169, 167, 163, 114, 113, 144, 173, 89, 116, 140, 228, 194],
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Consensus(Combined):
-    """`score` is the probability that the Cβ atoms lie within 8 Å. Pairs between chains get none: NaN."""
+    """Predict which residues of a protein touch, with a network that was fitted to known structures.
+
+    It reads the maps of `mi` and `mfdca` and the columns' profiles, so it knows more than covariation, and helps most
+    in shallow alignments. The score is the probability that two Cβ atoms lie within 8 Å. Pairs between chains get NaN.
+
+    Args:
+        inputs: The labels of the methods that it reads. It was fitted on these, at their usual settings.
+        member: For cross-validation, the one of its five networks to use, from 0. None averages them all.
+
+    Example:
+        >>> import covarlab as cl
+        >>> result = cl.analyze(*cl.example("rhomboid"), methods=cl.Consensus())
+        >>> bool(cl.precision(cl.top_pairs(result, n=20)) > 0.7)  # the share that touch in the structure
+        True
+    """
 
     name = "consensus"
     colour = "#EE3377"
-    parameter_files = ("consensus", "local_structure")
+    parameter_files = ("consensus", "local_structure")  # of contacts, and of the local structure that it reads
     predicts_contacts = True
     cheaper = "mfdca"
 
     inputs: Sequence[str] = ("mi", "mfdca")
-    member: int | None = None  # for cross-validation
+    member: int | None = None
 
     def cost(self, rows: int, columns: int, q: int) -> Cost:
         return Cost(1e-5 * columns**2 + 1e-7 * rows * columns, 1000 * columns**2 + 60 * rows * columns)
 
     def check_inputs(self, inputs: Sequence[Method]) -> None:
-        if len(inputs) != len(type(self)().inputs):
-            raise InputError(f"{self.name} was fitted on {', '.join(type(self)().inputs)}. Leave inputs= as it is.")
-        for name, method in zip(type(self)().inputs, inputs, strict=True):
+        fitted_on = type(self).inputs
+        if len(inputs) != len(fitted_on):
+            raise InputError(f"{self.name} was fitted on {', '.join(fitted_on)}. Leave inputs= as it is.")
+        for name, method in zip(fitted_on, inputs, strict=True):
             usual = type(method)().under("default")
             same = all(getattr(method, k, None) == getattr(usual, k, None) for k in ("identity", "pseudocount"))
             if method.name != name or not same:
                 raise InputError(f"{self.name} was fitted on the usual {name}. Give your variant a label of its own.")
 
     def combine(self, sample: Sample, fits: Sequence[Fit]) -> Fit:
-        logits, ensemble = np.full((sample.shape[1],) * 2, np.nan), members(self.name, self.member)
+        network, local_network = (load(name, self.member) for name in self.parameter_files)
+        logits = np.full((sample.shape[1],) * 2, np.nan)
         with Workers(self.name) as workers, threadpool_limits(1, "blas"):
             for own in sample.chains:
                 block = np.ix_(own, own)
-                pairs, positions = describe(sample, own, [fit.raw[block] for fit in fits], self.member)
-                total = 0.0
-                for member in ensemble:
-                    values = network_input(pairs, positions, positions, member["embed"])
-                    total += residual_network(values, member, DILATIONS, workers)[..., 0] / len(ensemble)
-                logits[block] = (total + np.transpose(total)) / 2
+                raws = {name: fit.raw[block] for name, fit in zip(type(self).inputs, fits, strict=True)}
+                pairs = network.inputs("pairs", describe_pairs(sample, own, raws))
+                positions = network.inputs("positions", local_structure.features(sample.codes[:, own], local_network))
+                logits[block] = _mean_logits(network, pairs, positions, workers)
         np.fill_diagonal(logits, np.nan)
         return Fit(logits, scipy.special.expit(logits), probability=scipy.special.expit(logits))
 
 
 @dataclass(frozen=True, kw_only=True)
 class ConsensusESM2(Consensus):
-    """The same, with ESM-2's map as one more input."""
+    """Predict which residues touch as `Consensus` does, with the ESM-2 language model's map as one more input.
+
+    It needs the `esm` extra: `pip install ".[esm]"`.
+
+    Args:
+        inputs: The labels of the methods that it reads. It was fitted on these, at their usual settings.
+        member: For cross-validation, the one of its five networks to use, from 0. None averages them all.
+    """
 
     name = "consensus_esm2"
     colour = "#AA3355"
@@ -79,21 +96,30 @@ class ConsensusESM2(Consensus):
     inputs: Sequence[str] = ("mi", "mfdca", "esm2")
 
 
-def describe(
-    sample: Sample, own: np.ndarray, raws: Sequence[np.ndarray], member: int | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Features of one chain's pairs (columns × columns × channels) and of its positions (columns × channels)."""
-    codes, weights, size = sample.codes[:, own], sample.usual_weights, len(own)
-    separation = np.abs(np.subtract.outer(*[sample.places[own]] * 2))
-    channels = [np.log1p(separation) / 2 - 1.5, *(separation == k for k in (0, 1, 2)), 4 / (1 + separation)]
-    channels += [sample.both_present[np.ix_(own, own)] - 1, np.log(size / 150), np.log(weights.sum() / size) / 2]
-    channels += _signed_couplings(codes, weights)
-    for raw in raws[:2]:
-        corrected = apc(raw)
-        channels += [_standard(raw), _standard(corrected), np.arcsinh(zpx(corrected)) / 2 if size > 2 else 0]
-    channels += map(language_channel, raws[2:])
-    pairs = np.stack([np.broadcast_to(np.nan_to_num(c), (size, size)).astype(np.float32) for c in channels], axis=2)
-    return pairs, local_structure.features(codes, member)
+def describe_pairs(sample: Sample, own: np.ndarray, raws: Mapping[str, np.ndarray]) -> Features:
+    """What is known of each pair of one chain's columns, given the methods' raw maps: each columns × columns × 1."""
+    weights = sample.usual_weights
+    size = len(own)
+    separation = np.abs(np.subtract.outer(sample.places[own], sample.places[own]))
+    maps = {
+        "log_separation": np.log1p(separation) / 2 - 1.5,
+        **{f"separation_{k}": separation == k for k in (0, 1, 2)},
+        "nearness": 4 / (1 + separation),
+        "both_present": sample.both_present[np.ix_(own, own)] - 1,
+        "length": np.log(size / 150),
+        "depth": np.log(weights.sum() / size) / 2,
+        **{name: _signed_coupling(sample.codes[:, own], weights, scale) for name, scale in _PROPERTIES.items()},
+    }
+    for method, raw in raws.items():
+        if method == "esm2":
+            maps[method] = language_channel(raw)
+        else:
+            corrected = apc(raw)
+            maps[method] = _standard(raw)
+            maps[f"{method}_apc"] = _standard(corrected)
+            maps[f"{method}_zpx"] = np.arcsinh(zpx(corrected)) / 2 if size > 2 else 0
+    channels = {name: np.asarray(np.nan_to_num(values), np.float32)[..., None] for name, values in maps.items()}
+    return {name: np.broadcast_to(channel, (size, size, 1)) for name, channel in channels.items()}
 
 
 def language_channel(contacts: np.ndarray) -> np.ndarray:
@@ -108,22 +134,31 @@ def network_input(pairs: Any, rows: Any, columns: Any, embed: Any, xp: Any = np)
     return xp.concatenate([pairs, xp.broadcast_to(a, both.shape), xp.broadcast_to(b, both.shape), both], 2)
 
 
+def _mean_logits(network: Network, pairs: np.ndarray, positions: np.ndarray, workers: Workers) -> np.ndarray:
+    """The log-odds of each contact, averaged over the members and over (i, j) and (j, i)."""
+    mean = np.zeros(pairs.shape[:2], np.float32)
+    for member in network.members:
+        values = network_input(pairs, positions, positions, member["embed"])
+        logits = residual_network(values, member, network.architecture["dilations"], workers)[..., 0]
+        mean += logits / len(network.members)
+    return (mean + mean.T) / 2
+
+
 def _standard(scores: np.ndarray) -> np.ndarray:
     """z-scores, with the long tail drawn in."""
     known = scores[~np.isnan(scores)]
     return np.arcsinh((scores - known.mean()) / (known.std() or 1)) if len(known) else scores
 
 
-def _signed_couplings(codes: np.ndarray, weights: np.ndarray) -> list[np.ndarray]:
-    """Partial correlations of hydropathy, of charge and of volume. Unlike a norm, they show compensation."""
-    share, found = weights / weights.sum(), []
-    for values in ((own - own.mean()) / own.std() for own in _PROPERTIES):
-        table = np.r_[values, np.nan][codes]
-        present = ~np.isnan(table)
-        mean = share @ np.nan_to_num(table) / (share @ present).clip(1e-9)
-        table = np.nan_to_num(table - mean) * np.sqrt(share)[:, None]
-        inverse = np.linalg.inv(table.T @ table + (0.15 + 0.5 * np.sqrt(len(mean) / weights.sum())) * np.eye(len(mean)))
-        partial = -inverse / np.sqrt(np.outer(*[np.diag(inverse)] * 2))
-        np.fill_diagonal(partial, np.nan)
-        found.append(_standard(partial))
-    return found
+def _signed_coupling(codes: np.ndarray, weights: np.ndarray, scale: Sequence[int]) -> np.ndarray:
+    """The partial correlations of one of the residues' properties. Unlike a norm, they show compensation."""
+    share = weights / weights.sum()
+    by_code = np.r_[(np.array(scale) - np.mean(scale)) / np.std(scale), np.nan]  # a gap has no value
+    table = by_code[codes]
+    mean = share @ np.nan_to_num(table) / (share @ ~np.isnan(table)).clip(1e-9)
+    centred = np.nan_to_num(table - mean) * np.sqrt(share)[:, None]
+    ridge = 0.15 + 0.5 * np.sqrt(len(mean) / weights.sum())
+    inverse = np.linalg.inv(centred.T @ centred + ridge * np.eye(len(mean)))
+    partial = -inverse / np.sqrt(np.outer(np.diag(inverse), np.diag(inverse)))
+    np.fill_diagonal(partial, np.nan)
+    return _standard(partial)

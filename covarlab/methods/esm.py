@@ -17,9 +17,19 @@ _LONGEST = 1022  # residues, as in its training
 
 @dataclass(frozen=True, kw_only=True)
 class ESM2(Method):
-    """`model` is a name on the Hugging Face hub, or a folder. The other rows are not used."""
+    """Predict which residues touch from the reference sequence alone, with the ESM-2 protein language model.
 
-    name, colour, predicts_contacts, cheaper = "esm2", "#44AA99", True, "consensus"
+    The alignment's other rows are not used. It takes up to 1,022 residues, and needs the `esm` extra:
+    `pip install ".[esm]"`.
+
+    Args:
+        model: A name on the Hugging Face hub, downloaded at its first use, or a folder that holds the model.
+    """
+
+    name = "esm2"
+    colour = "#44AA99"
+    predicts_contacts = True
+    cheaper = "consensus"
 
     model: str = "facebook/esm2_t30_150M_UR50D"
 

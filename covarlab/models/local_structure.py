@@ -3,38 +3,47 @@
 import numpy as np
 import scipy
 
-from covarlab.models.networks import members, residual_network
+from covarlab.models.networks import Features, Network, residual_network
+from covarlab.msa.alphabet import PROTEIN
 from covarlab.msa.profile import henikoff_weights, profile
 from covarlab.work import Workers
 
-STATES = "HEC"
-HEADS = {"secondary": 3, "neighbours": 5, "covered": 4, "torsion": 8, "partner": 7}  # classes of each prediction
-DILATIONS = (1, 2, 4, 1, 8, 2)
-OBSERVED = 46  # the leading columns of `describe`; the query's own residues follow
 
-
-def describe(codes: np.ndarray) -> np.ndarray:
-    """What the columns hold: columns × 66. Frequencies, scores, gaps, entropy, depth, and the first row."""
+def describe(codes: np.ndarray) -> Features:
+    """What the columns hold, each on a scale of about 1: columns × channels."""
     weights = henikoff_weights(codes)
     frequency, scores = profile(codes, weights)
-    gaps = codes == 20
-    inside = gaps & np.maximum.accumulate(~gaps, 1) & np.maximum.accumulate(~gaps[:, ::-1], 1)[:, ::-1]
-    opened, closed = inside & ~np.roll(gaps, 1, 1), inside & ~np.roll(gaps, -1, 1)
-    shares = [np.sqrt(weights @ part) * 2 for part in (gaps, inside, opened, closed)]
-    entropy = scipy.special.entr(frequency).sum(1)
-    others = np.array([*shares, entropy - 1.5, np.full(len(entropy), entropy.mean() - 1.5)]).T
-    return np.hstack([3 * frequency, scores / 4, others, np.eye(21)[codes[0], :20]]).astype(np.float32)
+    entropy = scipy.special.entr(frequency).sum(1, keepdims=True)
+
+    gaps = codes == PROTEIN.gap
+    after_first_residue = np.maximum.accumulate(~gaps, 1)
+    before_last_residue = np.maximum.accumulate(~gaps[:, ::-1], 1)[:, ::-1]
+    inside = gaps & after_first_residue & before_last_residue
+    opened = inside & ~np.roll(gaps, 1, 1)
+    closed = inside & ~np.roll(gaps, -1, 1)
+    return {
+        "frequency": 3 * frequency,
+        "pssm": scores / 4,
+        "gaps": np.transpose([np.sqrt(weights @ kind) * 2 for kind in (gaps, inside, opened, closed)]),
+        "entropy": entropy - 1.5,
+        "mean_entropy": np.full_like(entropy, entropy.mean() - 1.5),
+        "first_row": np.eye(PROTEIN.gap + 1)[codes[0], : PROTEIN.gap],
+    }
 
 
-def predict(described: np.ndarray, member: int | None = None) -> np.ndarray:
-    """The probability of each class of each of `HEADS`, side by side: columns × 27."""
+def predict(described: Features, network: Network) -> Features:
+    """For each of the network's heads, the probability of each class: columns × classes."""
+    values = network.inputs("positions", described)
+    dilations, heads = network.architecture["dilations"], network.architecture["heads"]
     with Workers("local structure") as workers:
-        logits = [residual_network(described, own, DILATIONS, workers) for own in members("local_structure", member)]
-    heads = np.split(np.array(logits), np.cumsum(list(HEADS.values()))[:-1], axis=2)
-    return np.hstack([scipy.special.softmax(head, 2).mean(0) for head in heads])
+        logits = np.array([residual_network(values, member, dilations, workers) for member in network.members])
+    by_head = np.split(logits, np.cumsum(list(heads.values()))[:-1], axis=2)
+    return {head: scipy.special.softmax(own, 2).mean(0) for head, own in zip(heads, by_head, strict=True)}
 
 
-def features(codes: np.ndarray, member: int | None = None) -> np.ndarray:
-    """What the columns hold, and then their predicted local structure: columns × 73."""
+def features(codes: np.ndarray, network: Network) -> Features:
+    """What the later networks see of each column: the family's profile, and its predicted local structure."""
     described = describe(codes)
-    return np.hstack([described[:, :OBSERVED], predict(described, member)])
+    predicted = predict(described, network)
+    del described["first_row"]
+    return described | predicted

@@ -1,4 +1,4 @@
-"""Running the small fitted networks. `fitting/` trains them.
+"""Reading and running the small fitted networks. `fitting/` trains them.
 
 Each is an ensemble of five members, and each member was fitted without one fifth of the SCOP folds. Users get the
 mean of all five. Benchmarks use the one that never saw a family's fold.
@@ -6,19 +6,60 @@ mean of all five. Benchmarks use the one that never saw a family's fold.
 
 import hashlib
 import io
+import json
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from covarlab.data import FOLDER
+from covarlab.errors import InputError
 from covarlab.kernels import lanes
 from covarlab.work import Workers, kernel, spans
 
 Member = Mapping[str, np.ndarray]
+Features = dict[str, np.ndarray]  # by name; each has its channels along the last axis
 FITTED = FOLDER / "fitted"
 _WIDTH = 32  # the networks' channels come in multiples of this
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """A file of fitted parameters: what it says of its own architecture, and each member's weights.
+
+    The architecture's "inputs" give, for "positions" and for "pairs", the name and the number of channels of each
+    feature that the network was fitted on, in order.
+    """
+
+    name: str
+    architecture: Mapping[str, Any]
+    members: Sequence[Member]
+
+    def inputs(self, of: str, features: Features) -> np.ndarray:
+        """The features of "positions" or of "pairs" that this network expects, side by side in its own order."""
+        expected, supplied = self.architecture["inputs"][of], channels_of(features)
+        for name, count in expected.items():
+            if supplied.get(name) != count:
+                raise unusable(
+                    self.name,
+                    f"it expects the input {name!r} of {of} in {count} channel(s), and gets {supplied.get(name, 'none')}",
+                )
+        return side_by_side({name: features[name] for name in expected})
+
+
+def channels_of(features: Features) -> dict[str, int]:
+    """Each feature's number of channels, as an architecture lists them."""
+    return {name: values.shape[-1] for name, values in features.items()}
+
+
+def side_by_side(features: Features) -> np.ndarray:
+    """All the features' channels in one array."""
+    parts = list(features.values())
+    shape = *parts[0].shape[:-1], sum(channels_of(features).values())
+    return np.concatenate(parts, axis=-1, out=np.empty(shape, np.float32))
 
 
 def path_of(name: str) -> Path:
@@ -32,18 +73,33 @@ def digests(names: Iterable[str]) -> dict[str, str]:
     return {name: hashlib.sha256(path_of(name).read_bytes()).hexdigest()[:12] for name in names}
 
 
+def load(name: str, member: int | None = None) -> Network:
+    """A network as its file now has it, with every member or just one."""
+    network = _parsed(name, path_of(name).read_bytes())
+    return network if member is None else replace(network, members=[network.members[member]])
+
+
 @lru_cache(8)  # by content, so a file that is fitted again is read again
-def _stored(content: bytes) -> list[Member]:
+def _parsed(name: str, content: bytes) -> Network:
     with np.load(io.BytesIO(content)) as file:
-        stacked = {key: file[key].astype(np.float32) for key in file.files}
-    count = len(next(iter(stacked.values())))
-    return [{key: array[k] for key, array in stacked.items()} for k in range(count)]
+        if "architecture" not in file:
+            raise unusable(name, "it does not describe its architecture")
+        architecture = json.loads(file["architecture"].item())
+        stacked = {key: file[key].astype(np.float32) for key in file if key != "architecture"}
+    blocks = [biases for key, biases in stacked.items() if key.startswith("blocks.") and key.endswith(".bias")]
+    if len(blocks) != len(architecture.get("dilations", ())):
+        raise unusable(name, f"it does not give one dilation for each of its {len(blocks)} layers")
+    if any(biases.shape[1] % _WIDTH for biases in blocks):
+        raise unusable(name, f"its layers' channels are not a multiple of {_WIDTH}")
+    members = [dict(zip(stacked, own, strict=True)) for own in zip(*stacked.values(), strict=True)]
+    return Network(name, architecture, members)
 
 
-def members(name: str, only: int | None = None) -> list[Member]:
-    """The parameters of every member, or of just one."""
-    every = _stored(path_of(name).read_bytes())
-    return every if only is None else [every[only]]
+def unusable(name: str, reason: str) -> InputError:
+    """The error for a file of parameters that this code can't run."""
+    return InputError(
+        f"{path_of(name)} does not suit this version of covarlab: {reason}. Reinstall covarlab, or fit the file again."
+    )
 
 
 def residual_network(values: np.ndarray, member: Member, dilations: Sequence[int], workers: Workers) -> np.ndarray:
@@ -64,8 +120,9 @@ def _dense(values: np.ndarray, member: Member, layer: str) -> np.ndarray:
 
 
 def _residual(grid: np.ndarray, member: Member, layer: str, dilation: int, workers: Workers) -> np.ndarray:
-    weight, channels, out = member[f"{layer}.weight"], grid.shape[2], np.empty_like(grid)
-    taps = np.ascontiguousarray(weight.reshape(channels, channels, -1, 3).transpose(2, 3, 1, 0))
+    channels = grid.shape[2]
+    taps = np.ascontiguousarray(member[f"{layer}.weight"].reshape(channels, channels, -1, 3).transpose(2, 3, 1, 0))
+    out = np.empty_like(grid)
     rows = spans(len(grid), 3 * grid[0].size)
     workers.run(lambda span: _convolve(grid, taps, member[f"{layer}.bias"], dilation, out, *span), rows)
     return out
@@ -79,12 +136,15 @@ def _convolve(
 
     `taps` is down × across × channels in × channels out. Three cells' sums at a time fill the vector registers.
     """
-    (height, width, channels), down = grid.shape, len(taps)
+    height, width, channels = grid.shape
+    down = len(taps)
     padded = np.zeros((down, (width + 2 * dilation + 2) * channels), np.float32)
-    sums, flat = np.empty((width + 2) * channels, np.float32), grid.reshape(height, -1)
+    sums = np.empty((width + 2) * channels, np.float32)
+    flat = grid.reshape(height, -1)
     for row in range(first, end):
         for tap in range(down):
-            source, inside = row + (tap - down // 2) * dilation, padded[tap, dilation * channels :]
+            source = row + (tap - down // 2) * dilation
+            inside = padded[tap, dilation * channels :]
             for k in range(width * channels):
                 inside[k] = max(flat[source, k], np.float32(0)) if 0 <= source < height else np.float32(0)
         for at in range(0, width * channels, 3 * channels):

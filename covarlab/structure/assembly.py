@@ -10,6 +10,7 @@ import scipy
 
 from covarlab.errors import InputError
 from covarlab.structure.chains import Chain
+from covarlab.structure.motion import Motion
 from covarlab.structure.pairing import corresponding
 from covarlab.structure.reading import Structure
 
@@ -24,12 +25,13 @@ class Subunit:
     """
 
     chain: Chain
-    motion: np.ndarray  # 4 × 4
+    motion: Motion  # from where the file has the chain
     copy_of: int | None = None
     index: np.ndarray | None = None
 
     def move(self, points: np.ndarray) -> np.ndarray:
-        return points @ self.motion[:3, :3].T + self.motion[:3, 3]
+        """Where points of the file's chain lie in this subunit."""
+        return self.motion.move(points)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,14 +46,14 @@ class Assembly:
 def members(structure: Structure, name: str) -> list[Subunit]:
     """Every chain of a named assembly."""
     if name == AS_IN_FILE:
-        return [Subunit(chain, np.eye(4)) for chain in structure.chains]
+        return [Subunit(chain, Motion()) for chain in structure.chains]
     known = {assembly.name: assembly for assembly in structure.model.assemblies}
     if name not in known:
         raise InputError(
             f"{structure.source} has no assembly {name!r}. Choose from: {', '.join([*known, AS_IN_FILE])}."
         )
     return [
-        Subunit(chain, _matrix(operator.transform))
+        Subunit(chain, Motion.from_gemmi(operator.transform))
         for generator in known[name].generators
         for operator in generator.operators
         for chain in structure.chains
@@ -66,7 +68,7 @@ def holds(generator: gemmi.Assembly.Gen, chain: Chain) -> bool:
 
 def alone(chains: Sequence[Chain]) -> Assembly:
     """The mapped chains where the file has them, with nothing around."""
-    own = [Subunit(chain, np.eye(4), k, np.arange(len(chain.residues))) for k, chain in enumerate(chains)]
+    own = [Subunit(chain, Motion(), k, np.arange(len(chain.residues))) for k, chain in enumerate(chains)]
     return Assembly(None, own, [])
 
 
@@ -84,9 +86,9 @@ def assemble(structure: Structure, chains: Sequence[Chain], name: str | None = N
             raise InputError(f"{structure.source}: assembly {name} lacks chain {chains[0].name!r}. Choose another.")
         return alone(chains)
 
-    back = np.linalg.inv(anchor.motion)
+    back = anchor.motion.inverse()
     kinds = {chain: _kind(chain, chains) for chain in {unit.chain for unit in units}}
-    units = [Subunit(unit.chain, back @ unit.motion, *kinds[unit.chain]) for unit in units]
+    units = [Subunit(unit.chain, unit.motion.then(back), *kinds[unit.chain]) for unit in units]
     tree = scipy.spatial.KDTree(chains[0].trace)
     units.sort(key=lambda unit: np.sort(tree.query(unit.move(unit.chain.trace))[0])[:20].mean())
     own: list[Subunit] = []
@@ -120,7 +122,3 @@ def _kind(chain: Chain, mapped: Sequence[Chain]) -> tuple[int | None, np.ndarray
         if (index := corresponding(other, chain)) is not None:
             return k, index
     return None, None
-
-
-def _matrix(transform: gemmi.Transform) -> np.ndarray:
-    return np.vstack([np.c_[transform.mat.tolist(), transform.vec.tolist()], [0, 0, 0, 1]])

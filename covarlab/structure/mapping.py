@@ -30,6 +30,11 @@ class Match:
     identity: float
     residues: np.ndarray  # for each of the alignment's columns, an index into `chain.residues`, or −1
 
+    @property
+    def trace(self) -> np.ndarray:
+        """Each column's Cα or C4', NaN where the structure lacks it: columns × 3."""
+        return np.where(self.residues[:, None] >= 0, self.chain.trace[self.residues], np.nan)
+
 
 @dataclass(frozen=True, eq=False)
 class _Hit:
@@ -162,7 +167,8 @@ def _part(alignment: Alignment, row: int, within: np.ndarray) -> tuple[str, np.n
 def _shared_words(codes: np.ndarray, sequence: np.ndarray, gap: int) -> np.ndarray:
     """For each row, how many of its words (4 amino acids, or 8 nucleotides) occur in the sequence."""
     bits, mask = (5, (1 << 20) - 1) if gap > 4 else (2, (1 << 16) - 1)
-    occurs, word = np.zeros(mask + 1, np.uint8), 0
+    occurs = np.zeros(mask + 1, np.uint8)
+    word = 0
     for code in sequence:
         word = (word << bits | code) & mask
         occurs[word] = 1

@@ -8,6 +8,7 @@ import gemmi
 import numpy as np
 
 from covarlab.errors import InputError
+from covarlab.structure.motion import Motion
 
 # Of each group of `_atom_site` items, one is needed.
 _NEEDED = (
@@ -78,8 +79,8 @@ def _multiply_operators(block: gemmi.cif.Block, structure: gemmi.Structure) -> N
     items = [f"matrix[{row}][{column}]" for row in "123" for column in "123"] + [f"vector[{row}]" for row in "123"]
     transforms = {}
     for row in block.find("_pdbx_struct_oper_list.", ["id", *items]):
-        *matrix, vector = np.reshape([gemmi.cif.as_number(value) for value in list(row)[1:]], (4, 3)).tolist()
-        transforms[row.str(0)] = gemmi.Transform(gemmi.Mat33(matrix), gemmi.Vec3(*vector))
+        numbers = [gemmi.cif.as_number(value) for value in list(row)[1:]]
+        transforms[row.str(0)] = Motion.from_rows(np.c_[np.reshape(numbers[:9], (3, 3)), numbers[9:]]).to_gemmi()
 
     rows = block.find("_pdbx_struct_assembly_gen.", ["assembly_id", "oper_expression", "asym_id_list"])
     for assembly in structure.assemblies:

@@ -40,7 +40,8 @@ def from_backbone(chain: Chain) -> np.ndarray:
     n, _, c, o = backbone(chain)
     if np.isnan(o).mean() > 0.5:
         return from_trace(chain.trace)
-    size, carbonyl = len(n), np.roll(c - o, 1, axis=0)
+    size = len(n)
+    carbonyl = np.roll(c - o, 1, axis=0)
     h = n + carbonyl / np.linalg.norm(carbonyl, axis=1, keepdims=True)
     h[np.roll(chain.breaks, 1) | (np.array(list(chain.sequence)) == "P")] = np.nan
     apart = np.abs(np.subtract.outer(np.arange(size), np.arange(size)))

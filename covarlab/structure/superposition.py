@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from covarlab.structure.motion import Motion
 from covarlab.work import kernel
 
 THRESHOLD = 3.5  # Å
@@ -12,14 +13,11 @@ _SEED = 4
 
 @dataclass(frozen=True)
 class Superposition:
-    """`motion` (3 × 4) puts the template on the query. `close` marks the aligned pairs in the largest set found."""
+    """`motion` puts the template on the query. `close` marks the aligned pairs in the largest set found."""
 
     score: float
-    motion: np.ndarray
+    motion: Motion
     close: np.ndarray
-
-    def move(self, points: np.ndarray) -> np.ndarray:
-        return points @ self.motion[:, :3].T + self.motion[:, 3]
 
 
 def superpose(query: np.ndarray, template: np.ndarray, path: np.ndarray) -> Superposition:
@@ -29,20 +27,30 @@ def superpose(query: np.ndarray, template: np.ndarray, path: np.ndarray) -> Supe
     total, motion, chosen = _largest_set(fixed[known], moving[known])
     close = np.zeros(len(path), bool)
     close[known] = chosen
-    return Superposition(total / len(query), motion, close)
+    return Superposition(total / len(query), Motion.from_rows(motion), close)
 
 
 @kernel
 def _largest_set(fixed: np.ndarray, moving: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+    """Grow a set from every run of four pairs. The largest's summed closeness, its motion (3 × 4) and its members."""
     size = len(fixed)
-    best_count, best_total, best_motion, best = 0, 0.0, np.eye(3, 4), np.zeros(size, np.bool_)
-    member, squares, motion = np.empty(size, np.bool_), np.empty(size), np.empty((3, 4))
-    sums, work, x, y = np.empty((4, 4)), np.empty((2, 4, 4)), fixed.T.copy(), moving.T.copy()
+    x, y = fixed.T.copy(), moving.T.copy()
+    best_count, best_total = 0, 0.0
+    best_motion = np.eye(3, 4)
+    best = np.zeros(size, np.bool_)
+    member = np.empty(size, np.bool_)
+    squares = np.empty(size)  # each pair's squared distance, under `motion`
+    motion = np.empty((3, 4))
+    sums = np.empty((4, 4))
+    work = np.empty((2, 4, 4))
     for first in range(size - _SEED + 1):
-        member[:], sums[:], squares[:] = False, 0, np.inf
+        member[:] = False
+        sums[:] = 0
+        squares[:] = np.inf
         squares[first : first + _SEED] = 0
         for step in range(5):
-            reach, grown = (THRESHOLD * step / 4) ** 2, False
+            reach = (THRESHOLD * step / 4) ** 2
+            grown = False
             for k in range(size):
                 if squares[k] <= reach and not member[k]:
                     member[k] = grown = True
@@ -60,9 +68,12 @@ def _largest_set(fixed: np.ndarray, moving: np.ndarray) -> tuple[float, np.ndarr
         for k in range(size):
             member[k] &= squares[k] <= THRESHOLD**2
             if member[k]:
-                count, total = count + 1, total + 1 / (1 + squares[k] / THRESHOLD**2)
+                count += 1
+                total += 1 / (1 + squares[k] / THRESHOLD**2)
         if count > best_count:
-            best_count, best_total, best_motion, best = count, total, motion.copy(), member.copy()
+            best_count, best_total = count, total
+            best_motion = motion.copy()
+            best = member.copy()
     return best_total, best_motion, best
 
 
@@ -72,18 +83,22 @@ def _fit(sums: np.ndarray, work: np.ndarray, motion: np.ndarray) -> None:
 
     Tuning needs millions of these, so the leading eigenvector is found by squaring, with no call to LAPACK.
     """
-    count, s, key = sums[3, 3], work[1], work[0]
+    count = sums[3, 3]
+    key = work[0]  # the matrix whose leading eigenvector is the quaternion
+    s = work[1]  # the covariance of the two sets of points
     norm = 1e-12
     for a in range(3):
         for b in range(3):
             s[a, b] = sums[a, b] - sums[a, 3] * sums[3, b] / count
             norm += s[a, b] ** 2
-    trace, shift = s[0, 0] + s[1, 1] + s[2, 2], np.sqrt(3 * norm)  # the shift makes every eigenvalue positive
+    trace = s[0, 0] + s[1, 1] + s[2, 2]
+    shift = np.sqrt(3 * norm)  # makes every eigenvalue positive
     key[0, 0] = trace + shift
     for a in range(3):
         key[0, a + 1] = key[a + 1, 0] = s[(a + 1) % 3, (a + 2) % 3] - s[(a + 2) % 3, (a + 1) % 3]
         for b in range(3):
-            key[a + 1, b + 1] = s[a, b] + s[b, a] + (a == b) * (shift - trace)
+            key[a + 1, b + 1] = s[a, b] + s[b, a]
+        key[a + 1, a + 1] += shift - trace
     for step in range(16):
         old, new = work[step % 2], work[1 - step % 2]
         scale = 1 / (old[0, 0] + old[1, 1] + old[2, 2] + old[3, 3]) ** 2
@@ -100,6 +115,7 @@ def _fit(sums: np.ndarray, work: np.ndarray, motion: np.ndarray) -> None:
     for a in range(3):
         b, c = (a + 1) % 3, (a + 2) % 3
         motion[a, a] = 2 * (w**2 + v[a] ** 2) / length - 1
-        motion[a, b], motion[a, c] = 2 * (v[a] * v[b] - w * v[c]) / length, 2 * (v[a] * v[c] + w * v[b]) / length
+        motion[a, b] = 2 * (v[a] * v[b] - w * v[c]) / length
+        motion[a, c] = 2 * (v[a] * v[c] + w * v[b]) / length
         moved = motion[a, 0] * sums[0, 3] + motion[a, 1] * sums[1, 3] + motion[a, 2] * sums[2, 3]
         motion[a, 3] = (sums[3, a] - moved) / count

@@ -169,3 +169,30 @@ def test_the_panels_sliders_realign(proteases):
 def test_a_family_aligns_to_itself(proteases):
     pair = cl.align(proteases[0], proteases[0])
     assert pair.query_position.values.tolist() == pair.template_position.values.tolist() == list(range(1, 235))
+
+
+def test_whatever_takes_an_aligned_pair_refuses_another_dataset(itself, tmp_path):
+    result = cl.analyze(fasta(ROWS), methods="mi")
+    calls = [
+        (cl.format_pair,),
+        (cl.write_pair, tmp_path / "a.pir"),
+        (cl.maxsub, QUERY_STRUCTURE, TEMPLATE_STRUCTURE),
+        (cl.write_model, TEMPLATE_STRUCTURE, tmp_path / "a.pdb"),
+    ]
+    for function, *others in calls:
+        with pytest.raises(cl.InputError, match=r"needs what align\(\) returned, but was given what analyze\(\)"):
+            function(result, *others)
+    with pytest.raises(cl.InputError, match=r"was given what align\(\) returned"):
+        cl.summary(itself)
+
+
+def test_a_model_keeps_the_querys_numbers_and_confidences(itself, tmp_path):
+    cl.write_model(itself, named(trace_lines(ROWS[0], first=101, missing=(0, 10))), tmp_path / "m.pdb")
+    model = cl.read_structure(tmp_path / "m.pdb").chains[0]
+    assert model.numbers.tolist() == [*range(2, 11), *range(12, 31)]
+    np.testing.assert_allclose(model.b_factors, 100 * itself.confidence[model.numbers - 1], atol=0.006)
+
+
+def test_a_position_without_a_column_is_refused(proteases):
+    with pytest.raises(cl.InputError, match=r"no column for position 235\. Give one from 1 to 234"):
+        proteases[0].log_odds(235)

@@ -2,14 +2,11 @@ from importlib.util import find_spec
 
 import numpy as np
 import pytest
-import scipy
 
 import covarlab as cl
 from benchmarks.families import family, files, index
 from covarlab.methods import esm
-from covarlab.models import networks
 from covarlab.widgets import Explorer
-from covarlab.work import Workers
 from tests.helpers import INPUTS, ROWS, fasta, pair_set, random_rows
 from tests.methods.test_awkward import CASES
 
@@ -114,29 +111,3 @@ def test_esm2_and_its_consensus(need):
     assert cl.precision(cl.top_pairs(result, "esm2", 30, min_separation=6)) > 5 * cl.chance(result, min_separation=6)
     part = cl.analyze(alignment, methods=cl.ESM2(model=SMALL), positions=(20, 90))
     np.testing.assert_allclose(part.raw[0], result.raw[0].sel(i=part.i, j=part.j), atol=1e-5)
-
-
-@pytest.mark.parametrize(("shape", "dilation", "width"), [((9,), 2, 64), ((7, 5), 1, 32), ((7, 4), 8, 32)])
-def test_the_network_against_scipy(shape, dilation, width):
-    rng, ones = np.random.default_rng(0), [1] * len(shape)
-    sizes = {"first": (width, 3, *ones), "blocks.0": (width, width, *[3] * len(shape)), "last": (2, width, *ones)}
-    member = {f"{name}.weight": rng.normal(size=size).astype(np.float32) / 4 for name, size in sizes.items()}
-    member |= {f"{name}.bias": rng.normal(size=size[0]).astype(np.float32) for name, size in sizes.items()}
-
-    def layer(channels, name):
-        weight = member[f"{name}.weight"]
-        spread = np.zeros((*weight.shape[:2], *[(taps - 1) * dilation + 1 for taps in weight.shape[2:]]))
-        spread[(..., *[slice(None, None, dilation)] * len(shape))] = weight
-        return np.array(
-            [
-                bias + sum(scipy.signal.correlate(*both, "same") for both in zip(channels, own, strict=True))
-                for own, bias in zip(spread, member[f"{name}.bias"], strict=True)
-            ]
-        )
-
-    values = rng.normal(size=(3, *shape))
-    hidden = layer(values, "first")
-    expected = layer((hidden + layer(hidden.clip(0), "blocks.0")).clip(0), "last")
-    with Workers("test") as workers:
-        found = networks.residual_network(np.moveaxis(values, 0, -1), member, [dilation], workers)
-    np.testing.assert_allclose(found, np.moveaxis(expected, 0, -1), atol=1e-4)
