@@ -11,7 +11,20 @@ EXAMPLES = {"dhfr": "3QL0", "trypsin": "3TGI", "rhomboid": "2NRF", "venom_protea
 
 
 def example(name: str) -> tuple[Path, Path]:
-    """The alignment and the structure of a bundled family, as in `analyze(*example("trypsin"))`."""
+    """A protein family that comes with covarlab, to try things on, as in `analyze(*example("trypsin"))`.
+
+    Args:
+        name: "dhfr" (4,422 rows), "trypsin" (1,470) or "rhomboid" (2,767, a membrane protein); or "venom_protease"
+            and "collagenase", two halves of the trypsin family to try `align` on.
+
+    Returns:
+        The paths of its alignment and of its structure.
+
+    Example:
+        >>> import covarlab as cl
+        >>> [path.name for path in cl.example("trypsin")]
+        ['trypsin.fasta.gz', '3TGI.pdb.gz']
+    """
     check_choice("example", name, EXAMPLES)
     return FOLDER / "examples" / f"{name}.fasta.gz", FOLDER / "examples" / f"{EXAMPLES[name]}.pdb.gz"
 

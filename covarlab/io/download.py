@@ -23,20 +23,28 @@ def cache_folder() -> Path:
 
 
 def fetch_arsc() -> tuple[Path, Path]:
-    """The ArsC alignment and structure of Clark et al. 2014, checked against their SHA-256.
+    """Get the arsenate reductase (ArsC) family of Clark et al. 2014, to repeat that paper's analysis.
 
-    They are taken from the folder that `COVARLAB_DATA` names, or its `arsc` folder, or else from the authors' toolbox.
+    The files are taken from the folder that the environment variable `COVARLAB_DATA` names, or its `arsc` folder, or
+    else downloaded once from the authors' toolbox. They are checked against their SHA-256.
+
+    Returns:
+        The paths of the alignment and of the structure, 1JZW, as in `analyze(*fetch_arsc())`.
+
+    Raises:
+        ConnectionError: If they can't be downloaded. The message says where to get them, and where to put them.
     """
     import pooch
 
     given = os.environ.get("COVARLAB_DATA")
+    folders = [Path(given, "arsc"), Path(given)] if given else []
     paths = []
     for name, checksum in ARSC_FILES.items():
-        local = [path for path in (Path(given, "arsc", name), Path(given, name)) if path.exists()] if given else []
-        if local and pooch.file_hash(local[0]) != checksum:
-            raise InputError(f"{local[0]} is not the authors' file: its checksum differs. Get {ARSC_URL}{name}")
+        local = next((folder / name for folder in folders if (folder / name).exists()), None)
+        if local and pooch.file_hash(local) != checksum:
+            raise InputError(f"{local} is not the authors' file: its checksum differs. Get {ARSC_URL}{name}")
         try:
-            paths.append(Path(local[0] if local else pooch.retrieve(ARSC_URL + name, checksum, name, cache_folder())))
+            paths.append(local or Path(pooch.retrieve(ARSC_URL + name, checksum, name, cache_folder())))
         except OSError:
             addresses = "".join(f"\n  {ARSC_URL}{name}" for name in ARSC_FILES)
             raise ConnectionError(

@@ -15,13 +15,22 @@ MIN_COVERAGE = 0.5
 
 @dataclass(frozen=True, kw_only=True)
 class Filters:
-    """Each is a share from 0 to 1. They apply in this order, and never remove the reference or renumber a position.
+    """Which rows and positions of an alignment to score, so that fragments, strays and near copies don't mislead.
 
-    Attributes:
-        min_coverage: Of a chain's or a domain's positions, for a row to be used there. None means 0.5, or 0 under "paper".
-        min_identity, max_identity: To the reference, over the positions that a row covers.
+    Each is a share from 0 to 1. They apply in this order, and never remove the reference or renumber a position.
+
+    Args:
+        min_coverage: The share of a chain's or a domain's positions that a row must cover to be used there. None means
+            0.5, or 0 under preset="paper".
+        min_identity, max_identity: Drop rows outside this identity to the reference, over the positions that they cover.
         max_redundancy: Drop each row that is more identical than this to an earlier one that was kept.
         max_column_gaps: Drop the positions at which more of the kept rows have a gap.
+
+    Example:
+        >>> import covarlab as cl
+        >>> quality = cl.assess(cl.example("trypsin")[0], filters=cl.Filters(min_identity=0.4))
+        >>> bool(quality.identity[quality.kept].min() >= 0.4)
+        True
     """
 
     min_coverage: float | None = None
@@ -63,10 +72,14 @@ def identity_to(codes: np.ndarray, reference: int, gap: int) -> np.ndarray:
 def thinned(codes: np.ndarray, count: int) -> np.ndarray:
     """The first row, and others drawn in proportion to their weights. Their letters decide the draw, not their order."""
     luck = np.array([(zlib.crc32(row) + 1) / 2**32 for row in np.ascontiguousarray(codes)])
-    rows = np.r_[0, 1 + np.argsort(-luck[1:], kind="stable")[: 5 * count]]  # weights cost rows²
-    keys = np.log(luck[rows]) / sequence_weights(codes[rows], matches_needed(0.8, codes.shape[1], above=True))
-    keys[np.r_[False, False, np.diff(luck[rows[1:]]) == 0]] = -np.inf  # a repeated row adds nothing
-    return np.r_[0, np.sort(rows[1 + np.argsort(-keys[1:], kind="stable")[: count - 1]])]
+    luckiest = 1 + np.argsort(-luck[1:], kind="stable")
+    rows = np.r_[0, luckiest[: 5 * count]]  # weights cost rows²
+    weights = sequence_weights(codes[rows], matches_needed(0.8, codes.shape[1], above=True))
+    keys = np.log(luck[rows]) / weights
+    is_repeat = np.r_[False, False, np.diff(luck[rows[1:]]) == 0]
+    keys[is_repeat] = -np.inf
+    drawn = 1 + np.argsort(-keys[1:], kind="stable")[: count - 1]
+    return np.r_[0, np.sort(rows[drawn])]
 
 
 @kernel
@@ -75,10 +88,11 @@ def non_redundant(codes: np.ndarray, gap: int, max_identity: float) -> np.ndarra
 
     Identity is over the columns where both rows have residues.
     """
-    kept, size = np.empty(len(codes), np.int64), 0
+    kept = np.empty(len(codes), np.int64)
+    size = 0
     for row in range(len(codes)):
         for other in kept[:size]:
-            both, same = np.uint16(0), np.uint16(0)
+            both = same = np.uint16(0)  # narrow counts with no branch, so that the loop is vectorised
             for column in range(codes.shape[1]):
                 a, b = codes[row, column], codes[other, column]
                 both = np.uint16(both + ((a != gap) & (b != gap)))

@@ -2,11 +2,16 @@
 
 import io
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
+from dataclasses import replace
 
 from covarlab.errors import InputError
-from covarlab.msa.parsed import Parsed, described, joined, plain_sequences, several_alignments
+from covarlab.msa.parsed import Parsed, joined, plain_sequences, several_alignments, starts_with_query
 from covarlab.msa.phylip import read_phylip
+from covarlab.msa.records import from_records
+from covarlab.msa.titles import described, split_lengths, split_title
+
+MAX_BYTES = 1_500_000_000
 
 _STRUCTURE = re.compile(r"^(ATOM  |HETATM)[ \d]|^_atom_site\.", re.MULTILINE)
 _BLOCK_HEADER = re.compile(r"CLUSTAL|(MUSCLE|PROBCONS|MSAPROBS|Kalign|Biopython).*alignment", re.IGNORECASE)
@@ -15,7 +20,6 @@ _MSF_NAME = re.compile(r"\n[ \t]*Name:.*\sLen:\s*(\d+)")
 _ROW_TAG = re.compile(r"\n#=GS[ \t]+(\S+)[ \t]+(\S+)(.*)")
 _PIR_COMMENT = r"^[CR];.*\n"
 _BIOPYTHON = {
-    r"#NEXUS": ["nexus"],
     r"##maf": ["maf"],
     r"#FormatVersion Mauve": ["mauve"],
     r"#{20,}\n# Program": ["emboss"],
@@ -39,7 +43,10 @@ def _by_format(text: str) -> Parsed:
     if _MSF_NAME.search(head):
         return _msf(text)
     if _BLOCK_HEADER.match(head):
-        return _blocks(text.split("\n")[1:])
+        header, *lines = text.split("\n")
+        return replace(_blocks(lines), lengths=split_lengths(header)[1])
+    if nexus := re.match(r"#NEXUS\s*(?:\[(.*)\])?", head, re.IGNORECASE):
+        return replace(_biopython(text, ["nexus"]), lengths=split_lengths(nexus[1] or "")[1])
     if re.match(r"\d+[ \t]+\d+", head):
         return read_phylip(text)
     if re.match(rf"(?im)(?:{_PIR_COMMENT}\s*)*>[A-Z][A-Z0-9];", head):
@@ -68,7 +75,7 @@ def _fasta(text: str, start: int) -> Parsed:
         title, _, body = record.partition("\n")
         if "#" in body or ";" in body:
             body = re.sub(r"(?m)^[#;].*", "", body)
-        name, description, *_ = *title.strip().split(None, 1), "", ""
+        name, description = split_title(title)
         parsed.names.append(name)
         parsed.descriptions.append(description)
         parsed.rows.append("".join(body.split()))
@@ -97,24 +104,19 @@ def _stockholm(text: str) -> Parsed:
     parsed = _blocks(lines)
     columns = _blocks([line[5:].lstrip() for line in lines if line.startswith("#=GC ")], repeats=False)
     parsed.annotations |= zip(columns.names, columns.rows, strict=True)
-    parsed.in_query_columns = bool(parsed.rows) and _starts_with_query(parsed, body)
-    tags: defaultdict[str, dict[str, list[str]]] = defaultdict(dict)
-    for name, tag, value in _ROW_TAG.findall(body):
-        tags[name].setdefault(tag, []).append(value.strip())
-    parsed.descriptions = [described(tags[name]) if name in tags else "" for name in parsed.names]
+    identifier = re.search(r"\n#=GF ID +(\S+)", body)
+    parsed.in_query_columns = starts_with_query(parsed, identifier[1] if identifier else "", "\n#=GF AC " in body)
+    parsed.descriptions = _row_descriptions(body, parsed.names)
     return parsed
 
 
-def _starts_with_query(parsed: Parsed, body: str) -> bool:
-    """jackhmmer names the alignment after its query. It and HH-suite mark the query's columns in the RF line."""
-    if re.search(rf"#=GF ID +{re.escape(parsed.names[0])}-i\d+\s", body):
-        return True
-    is_curated = "#=GF AC " in body  # in Pfam and Rfam, the first row may fit the RF line by chance
-    return not is_curated and _filled(parsed.annotations.get("RF", "")) == _filled(parsed.rows[0])
-
-
-def _filled(row: str) -> list[bool]:
-    return [mark not in "-.~_" for mark in row]
+def _row_descriptions(body: str, names: list[str]) -> list[str]:
+    """From the #=GS lines. Those for a whole protein also hold for its stretches, such as P12345/20-150."""
+    tags: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for name, tag, value in _ROW_TAG.findall(body):
+        own = tags[name]
+        own[tag] = f"{own[tag]}\n{value}" if tag in own else value
+    return [described(tags.get(name.rpartition("/")[0], {}) | tags.get(name, {})) for name in names]
 
 
 def _msf(text: str) -> Parsed:
@@ -138,8 +140,8 @@ def _msf(text: str) -> Parsed:
 
 def _blocks(lines: list[str], repeats: bool = True) -> Parsed:
     """Lines of a name and a piece of its row. A name that repeats inside one block is another row."""
-    pieces: defaultdict[tuple[str, int], list[str]] = defaultdict(list)
-    seen: Counter[str] = Counter()
+    rows: dict[tuple[str, int], str] = {}
+    seen: defaultdict[str, int] = defaultdict(int)
     for line in lines:
         words = line.split()
         if not words or (line[0].isspace() and not line.strip(" \t*:.")):  # or Clustal's conservation marks
@@ -148,9 +150,11 @@ def _blocks(lines: list[str], repeats: bool = True) -> Parsed:
             name, *row = words
             if len(row) > 1 and row[-1].isdigit() and not row[0].isdigit():  # Clustal's running count
                 row.pop()
-            seen[name] += repeats
-            pieces[name, seen[name]].append("".join(row))
-    return Parsed([name for name, _ in pieces], ["".join(row) for row in pieces.values()])
+            if repeats:
+                seen[name] += 1
+            key = name, seen[name]
+            rows[key] = rows.get(key, "") + "".join(row)
+    return Parsed([name for name, _ in rows], list(rows.values()))
 
 
 def _bare(text: str) -> Parsed:
@@ -173,7 +177,7 @@ def _biopython(text: str, formats: list[str]) -> Parsed:
     for name in formats:
         try:
             records = list(SeqIO.parse(io.StringIO(text), name))
-            return Parsed([record.id for record in records], [str(record.seq).upper() for record in records])
+            return from_records(records, [str(record.seq).upper() for record in records])
         except Exception as error:  # each of its parsers fails in its own way
             cause = str(error) or type(error).__name__
     raise InputError(f"it looks like {formats[0]}, but is truncated or damaged ({cause}). Save it as FASTA")

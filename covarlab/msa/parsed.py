@@ -1,13 +1,10 @@
 """The rows that a file holds, and the conventions that tools follow in any format."""
 
 import re
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from covarlab.errors import InputError
-
-# Rows that HH-suite stores among the sequences.
-ANNOTATION = re.compile(r"(ss|sa|aa)_(pred|conf|dssp)\b")
+from covarlab.msa.titles import ANNOTATION, split_lengths, without_row_numbers
 
 
 @dataclass
@@ -26,11 +23,22 @@ class Parsed:
         self.descriptions = self.descriptions or [""] * len(self.names)
 
 
-def described(tags: Mapping[str, Iterable[str]]) -> str:
-    """A row's Stockholm tags as one description: the text of DE, then the others as UniProt writes them, OS=Homo sapiens."""
-    texts = {tag: " ".join(filter(None, dict.fromkeys(lines))) for tag, lines in sorted(tags.items())}
-    words = [texts.pop("DE", ""), *(f"{tag}={text}" for tag, text in texts.items() if text)]
-    return " ".join(words).strip()
+def starts_with_query(parsed: Parsed, identifier: str, is_curated: bool) -> bool:
+    """Whether a Stockholm file is a search's, whose columns are the first row's residues.
+
+    jackhmmer names the alignment after its query. It and HH-suite mark the query's columns in the RF line. In a curated
+    family, such as Pfam's or Rfam's, the first row may fit that line by chance.
+    """
+    if not parsed.rows:
+        return False
+    if re.fullmatch(rf"{re.escape(parsed.names[0])}-i\d+", identifier):
+        return True
+    return not is_curated and filled(parsed.annotations.get("RF", "")) == filled(parsed.rows[0])
+
+
+def filled(row: str) -> list[bool]:
+    """Where a row or an annotation has something other than a gap."""
+    return [mark not in "-.~_" for mark in row]
 
 
 def plain_sequences(parsed: Parsed) -> Parsed:
@@ -39,7 +47,20 @@ def plain_sequences(parsed: Parsed) -> Parsed:
     if annotations:
         parsed = replace(_set_aside(parsed, annotations), from_hhsuite=True)
     parsed = replace(parsed, rows=_without_identity_dots(parsed.rows))
-    return _set_aside(parsed, _consensus_rows(parsed))
+    return _with_titles_restored(_set_aside(parsed, _consensus_rows(parsed)))
+
+
+def _with_titles_restored(parsed: Parsed) -> Parsed:
+    """Without what `Alignment.write` adds to names and descriptions."""
+    if not parsed.rows:
+        return parsed
+    first, lengths = split_lengths(parsed.descriptions[0])
+    return replace(
+        parsed,
+        names=without_row_numbers(parsed.names),
+        descriptions=[first, *parsed.descriptions[1:]],
+        lengths=parsed.lengths or lengths,
+    )
 
 
 def _set_aside(parsed: Parsed, which: list[int]) -> Parsed:
@@ -55,6 +76,7 @@ def _set_aside(parsed: Parsed, which: list[int]) -> Parsed:
 def _consensus_rows(parsed: Parsed) -> list[int]:
     """A row named like "my_consensus" may be the query, so it goes only if HH-suite wrote it."""
     named = [k for k, name in enumerate(parsed.names) if name == "Consensus" or name.endswith("_consensus")]
+    named = [k for k in named if not parsed.names[k].startswith(f"{k}|")]  # `Alignment.write` marks sequences so
     if parsed.from_hhsuite or (0 in named and _starts_with_hhsuites_consensus(parsed)):
         return named
     return [k for k in named if parsed.names[k] == "Consensus"]
@@ -75,12 +97,18 @@ def _without_identity_dots(rows: list[str]) -> list[str]:
     dotted = [row for row in rows if "." in row]
     if not dotted or any(len(row) != len(first) or _share_a_residue(first, row) for row in dotted):
         return rows
+    if all(_only_pads_insertions(first, row) for row in dotted):
+        return rows
     if 2 * len(dotted) < len(rows):
         raise InputError(
             f"the dots in {len(dotted)} of its rows may be gaps, or stand for the first row's residues. "
             "Write gaps as '-', and residues as letters"
         )
     return ["".join(first[k : k + 1] if own == "." else own for k, own in enumerate(row)) for row in rows]
+
+
+def _only_pads_insertions(first: str, row: str) -> bool:
+    return not first.islower() and all(a.islower() for a, b in zip(first, row, strict=True) if b == ".")
 
 
 def _share_a_residue(first: str, second: str) -> bool:

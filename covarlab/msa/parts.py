@@ -42,7 +42,8 @@ def with_whole_query(alignment: Alignment, lengths: Sequence[int] | None) -> Ali
     queries = [int(present[:, first:end].any(1).argmax()) for first, end in chains]
     if not any(queries):
         return alignment
-    codes, pieces = alignment.codes.copy(), []
+    codes = alignment.codes.copy()
+    pieces = []
     for query, (first, end) in zip(queries, chains, strict=True):
         codes[0, first:end] = codes[query, first:end]
         edges = [0, *alignment.offsets(query)[1:], None]
@@ -55,7 +56,9 @@ def _boundaries(present: np.ndarray) -> list[int]:
     size = present.shape[1]
     starts, stops = (np.bincount(ends, minlength=size + 1) for ends in _stretches(present))
     nearby = scipy.signal.windows.bartlett(2 * _RAGGED + 1)
-    starting, stopping = (scipy.ndimage.convolve1d(ends * 1.0, nearby, mode="constant") for ends in (starts, stops))
+    starting, stopping = (
+        scipy.ndimage.convolve1d(ends, nearby, output=float, mode="constant") for ends in (starts, stops)
+    )
     depth = np.cumsum(starts - stops)
     depth_before = np.convolve(np.r_[0, depth], np.ones(_RAGGED) / _RAGGED)[: size + 1]
     through = np.maximum(depth_before - stopping, 0)
@@ -70,9 +73,11 @@ def _boundaries(present: np.ndarray) -> list[int]:
 def _stretches(present: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Where each stretch of a row's residues starts and stops. Gaps as short as a loop don't count."""
     row, column = np.nonzero(np.diff(present, axis=1, prepend=False, append=False))
-    row, start, stop = row[::2], column[::2], column[1::2]
+    row = row[::2]  # the changes alternate: a start, then a stop
+    start, stop = column[::2], column[1::2]
     joined = (row[1:] == row[:-1]) & (start[1:] - stop[:-1] <= _LONGEST_LOOP)
-    start, stop = np.delete(start, np.flatnonzero(joined) + 1), np.delete(stop, np.flatnonzero(joined))
+    start = np.delete(start, np.flatnonzero(joined) + 1)
+    stop = np.delete(stop, np.flatnonzero(joined))
     is_long = stop - start >= _RAGGED
     return start[is_long], stop[is_long]
 
@@ -97,14 +102,16 @@ def _cuts(present: np.ndarray, boundaries: list[int], first: int, end: int) -> l
 
 def _sharpened(present: np.ndarray, cut: int) -> int:
     """The cut nearby that leaves each column with the side whose own rows cover it more."""
-    first, end = max(cut - _RAGGED, SHORTEST), min(cut + _RAGGED, present.shape[1] - SHORTEST)
+    first = max(cut - _RAGGED, SHORTEST)
+    end = min(cut + _RAGGED, present.shape[1] - SHORTEST)
     left, right = (present[:, start : start + SHORTEST].mean(1) >= MIN_COVERAGE for start in (cut - SHORTEST, cut))
 
     def share(rows: np.ndarray) -> np.ndarray:
         """With too few rows to tell, as much as stray ends reach."""
         return present[rows, first:end].mean(0) if rows.sum() > 0.02 * len(rows) else np.full(end - first, 0.02)
 
-    return first + int(np.argmax(np.cumsum(np.r_[0, share(left & ~right) - share(right & ~left)])))
+    leans_left = share(left & ~right) - share(right & ~left)
+    return first + int(np.argmax(np.cumsum(np.r_[0, leans_left])))
 
 
 def _is_worth_cutting(left: np.ndarray, right: np.ndarray, kept: np.ndarray) -> bool:

@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 
 from covarlab.errors import InputError
-from covarlab.msa.parsed import ANNOTATION, Parsed, several_alignments
+from covarlab.msa.parsed import Parsed, several_alignments
+from covarlab.msa.titles import ANNOTATION
 
 # How a row's first line starts: with a word, with ten characters, or with words up to two spaces, as in PAML.
 _NAME_RULES = [re.compile(rule) for rule in (r"\s*\S+", r".{1,10}", r"\s*\S.*?(?=  |\t|$)")]

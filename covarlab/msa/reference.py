@@ -126,8 +126,9 @@ def base_pairs(alignment: Alignment, columns: Columns) -> np.ndarray:
     """For each column, the position that the `SS_cons` line pairs it with, or 0."""
     marks = (alignment.annotation("SS_cons") or "") if alignment.alphabet is not PROTEIN else ""
     closers = dict(zip(">)]}" + string.ascii_lowercase, "<([{" + string.ascii_uppercase, strict=True))  # letters: knots
-    position, partner = np.zeros((2, alignment.codes.shape[1]), int)
+    position = np.zeros(alignment.codes.shape[1], int)
     position[columns.index] = columns.position
+    partner = np.zeros_like(position)
     opened: defaultdict[str, list[int]] = defaultdict(list)
     for k, mark in enumerate(marks):
         if mark in closers and opened[closers[mark]]:

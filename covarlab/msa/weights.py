@@ -23,7 +23,8 @@ def sequence_weights(codes: np.ndarray, needed: int | np.ndarray, unmatched: int
 
     Where `needed` differs by row, a pair needs the smaller. The symbol `unmatched` never matches.
     """
-    left, right = lanes.padded(codes, _WIDTH, 254), lanes.padded(codes, _WIDTH, 255)
+    left = lanes.padded(codes, _WIDTH, 254)
+    right = lanes.padded(codes, _WIDTH, 255)  # another filler, so that the padding never matches
     if unmatched is not None:
         right[right == unmatched] = 255
     need = np.broadcast_to(needed, len(codes)).astype(np.int64)

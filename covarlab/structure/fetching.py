@@ -27,10 +27,20 @@ _CODE = re.compile(
 
 
 def fetch_structure(code: str) -> Path:
-    """The cached mmCIF file of an entry of the PDB, or the latest version of a model in the AlphaFold database.
+    """Download a structure from the PDB, or the latest version of a model from the AlphaFold database.
 
-    `code` is a PDB id such as "1JZW" or "pdb_00001jzw", a UniProt accession such as "P0ABQ4", an isoform such as
-    "P04637-2", or a model's name such as "AF-P0ABQ4-F1". `COVARLAB_PDB_URL` and `COVARLAB_ALPHAFOLD_URL` name mirrors.
+    It is downloaded once, into the folder that the environment variable `COVARLAB_CACHE` names, or the system's cache.
+    `COVARLAB_PDB_URL` and `COVARLAB_ALPHAFOLD_URL` name mirrors.
+
+    Args:
+        code: A PDB id such as "1JZW" or "pdb_00001jzw"; or for a model, a UniProt accession such as "P0ABQ4", an
+            isoform such as "P04637-2", or a model's name such as "AF-P0ABQ4-F1".
+
+    Returns:
+        The path of the mmCIF file in the cache.
+
+    Raises:
+        ConnectionError: If there is no such entry, or no network.
     """
     code = code.upper()
     found = _CODE.fullmatch(code)
@@ -91,6 +101,20 @@ def _file_stem(entry: dict[str, Any]) -> str:
 
 
 def read_structure(source: Source | Structure) -> Structure:
-    """Read a PDB or mmCIF file, plain or gzipped. Text that names no file may be a code for `fetch_structure`."""
+    """Read a protein's or a nucleic acid's structure, to see its chains or to use it with several alignments.
+
+    Args:
+        source: A PDB or mmCIF file, plain or gzipped, as a path or an open file. Text that names no file may be a
+            PDB id or a UniProt accession, which `fetch_structure` downloads.
+
+    Returns:
+        The first model without hydrogens or water, for any argument called `structure`. Its `chains` each have a
+        `name` and `residues`.
+
+    Example:
+        >>> import covarlab as cl
+        >>> [chain.name for chain in cl.read_structure(cl.example("trypsin")[1]).chains]
+        ['E', 'I']
+    """
     is_code = isinstance(source, str) and _CODE.fullmatch(source.upper()) and not Path(source).exists()
     return read_file(fetch_structure(str(source)) if is_code else source)

@@ -6,6 +6,7 @@ import subprocess
 
 import numpy as np
 import pytest
+from Bio import AlignIO, SeqIO
 
 import covarlab as cl
 from tests.helpers import INPUTS, REPORTED, ROWS, fasta, trace
@@ -41,6 +42,17 @@ def test_jackhmmers_query_is_the_reference(search, iterations, tmp_path):
     cl.save(result, tmp_path / "result.nc")
     again = cl.with_structure(cl.load(tmp_path / "result.nc"), trace(homolog))
     np.testing.assert_array_equal(again.distance, result.distance)
+
+
+@pytest.mark.parametrize("reader", [AlignIO.read, SeqIO.parse])
+def test_jackhmmers_hits_through_biopython(search, reader):
+    folder, query, _ = search
+    run("jackhmmer --cpu 1 -N 2 -A hits.sto query.fasta database.fasta", folder)
+    ours, theirs = cl.read_alignment(folder / "hits.sto"), cl.read_alignment(reader(folder / "hits.sto", "stockholm"))
+    assert theirs.alphabet.decode(theirs.codes[0]) == query
+    assert theirs.descriptions[0] == "a protease"
+    assert (theirs.names, theirs.descriptions) == (ours.names, ours.descriptions)
+    np.testing.assert_array_equal(theirs.codes, ours.codes)
 
 
 def test_hmmalign_scores_the_profiles_columns(search):
