@@ -6,39 +6,46 @@ import scipy
 from covarlab.kernels import lanes
 from covarlab.work import Workers, kernel
 
-WIDTH, STRIP = 16, 64
+WIDTH = 16  # columns in a vector
+STRIP = 64  # columns of a product that one task computes
+PADDING = 255  # the code in the columns that fill up the last vector
 
 
 class OneHot:
-    """Variables are numbered symbol × columns + column, and the code 255 pads the columns.
+    """Variables are numbered symbol × columns + column.
 
     A column's variables sum to one, so its commonest symbol follows from the others. Leaving it out saves about
     two fifths of the work.
     """
 
     def __init__(self, codes: np.ndarray, q: int, workers: Workers) -> None:
-        self._workers, columns = workers, codes.shape[1]
+        rows, columns = codes.shape
         usual = np.array([np.bincount(column).argmax() for column in codes.T])
         row, column = np.nonzero(codes != usual)
-        entries = np.ones(len(row), np.int8), (row, codes[row, column].astype(int) * columns + column)
-        rare = scipy.sparse.csr_array(entries, (len(codes), q * columns))
-        self._by_row, self._by_variable = (
-            (own.indptr.astype(int), own.indices.astype(np.int32)) for own in (rare, rare.T.tocsr())
-        )
-        self._usual = np.where(usual == 255, -1, usual * columns + np.arange(columns))
+        variable = codes[row, column].astype(int) * columns + column
+        rare = scipy.sparse.csr_array((np.ones(len(row), np.int8), (row, variable)), (rows, q * columns))
+        self._by_row = _lists(rare)
+        self._by_variable = _lists(rare.T.tocsr())
+        self._usual = np.where(usual == PADDING, -1, usual * columns + np.arange(columns))
+        self._workers = workers
 
     def times(self, dense: np.ndarray, out: np.ndarray) -> np.ndarray:
         """X × dense."""
-        return self._strips(dense, out, self._by_row, False)
+        return self._strips(dense, out, self._by_row, turned=False)
 
     def transposed_times(self, dense: np.ndarray, out: np.ndarray) -> np.ndarray:
         """Xᵀ × dense."""
-        return self._strips(dense, out, self._by_variable, True)
+        return self._strips(dense, out, self._by_variable, turned=True)
 
     def _strips(self, dense: np.ndarray, out: np.ndarray, lists: tuple[np.ndarray, ...], turned: bool) -> np.ndarray:
         starts = range(0, dense.shape[1], STRIP)
         self._workers.run(lambda start: _strip(*lists, self._usual, turned, dense, out, start), starts)
         return out
+
+
+def _lists(matrix: "scipy.sparse.csr_array") -> tuple[np.ndarray, np.ndarray]:
+    """Where each row's list starts, and the lists of the rows' entries, end to end."""
+    return matrix.indptr.astype(int), matrix.indices.astype(np.int32)
 
 
 @kernel
@@ -52,28 +59,40 @@ def _strip(
     start: int,
 ) -> None:
     """One strip of a product, summed from a copy that stays in cache. The last strip reaches back to be whole."""
-    width, columns, zero = dense.shape[1], len(usual), lanes.repeat(np.float32(0), STRIP)
-    at, strip, result = (
-        min(start, width - STRIP),
-        np.empty((len(dense) + 1) * STRIP, np.float32),
-        np.empty((len(out), STRIP), np.float32),
-    )
-    strip, everything, common = strip[(-strip.ctypes.data % 64) // 4 :], zero, zero
+    width = dense.shape[1]
+    columns = len(usual)
+    at = min(start, width - STRIP)
+    result = np.empty((len(out), STRIP), np.float32)
+    strip = np.empty((len(dense) + 1) * STRIP, np.float32)
+    strip = strip[(-strip.ctypes.data % 64) // 4 :]  # to start on a cache line
+
+    # Copy the strip. For X × dense, each variable is taken relative to its column's usual one, which all rows get.
+    everything = common = lanes.repeat(np.float32(0), STRIP)
     for row in range(len(dense)):
-        value, base = lanes.load(dense, row * width + at, STRIP), -1 if turned else usual[row % columns]
-        everything, common = everything + value, common + value if row == base else common
-        lanes.store(strip, row * STRIP, value if base < 0 else value - lanes.load(dense, base * width + at, STRIP))
+        value = lanes.load(dense, row * width + at, STRIP)
+        everything = everything + value
+        base = -1 if turned else usual[row % columns]
+        if row == base:
+            common = common + value
+        if base >= 0:
+            value = value - lanes.load(dense, base * width + at, STRIP)
+        lanes.store(strip, row * STRIP, value)
+
+    # Sum over the rare symbols.
     for row in range(len(out)):
         total = common
         for k in range(starts[row], starts[row + 1]):
             total = total + lanes.load(strip, members[np.uint64(k)] * STRIP, STRIP)
         lanes.store(result, row * STRIP, total)
-    for column in range(columns if turned else 0):
-        if usual[column] >= 0:
+
+    # For Xᵀ × dense, a column's usual variable gets what its others leave.
+    for column in range(columns):
+        if turned and usual[column] >= 0:
             rest = everything
             for variable in range(column, len(out), columns):
                 rest = rest - lanes.load(result, variable * STRIP, STRIP)
             lanes.store(result, usual[column] * STRIP, rest)
+
     for row in range(len(out)):
         for k in range(start - at, STRIP, WIDTH):
             lanes.store(out, row * width + at + k, lanes.load(result, row * STRIP + k, WIDTH))
@@ -82,7 +101,8 @@ def _strip(
 @kernel
 def add_transpose(source: np.ndarray, target: np.ndarray) -> None:
     """target += sourceᵀ, as far as both reach, tile by tile."""
-    rows, columns = min(len(target), source.shape[1]), min(len(source), target.shape[1])
+    rows = min(len(target), source.shape[1])
+    columns = min(len(source), target.shape[1])
     for top in range(0, rows, WIDTH):
         for left in range(0, columns, WIDTH):
             for a in range(np.uint64(top), np.uint64(min(top + WIDTH, rows))):
@@ -93,7 +113,8 @@ def add_transpose(source: np.ndarray, target: np.ndarray) -> None:
 @kernel
 def symmetrise(matrix: np.ndarray, other: np.ndarray, scale: float, first: int, end: int) -> None:
     """matrix ← matrix + matrixᵀ + scale × other, for some rows of tiles and their mirror images."""
-    size, tile = len(matrix), np.empty((2, WIDTH, WIDTH), np.float32)
+    size = len(matrix)
+    tile = np.empty((2, WIDTH, WIDTH), np.float32)  # a tile, and its transpose
     for top in range(first * WIDTH, end * WIDTH, WIDTH):
         for left in range(0, top + 1, WIDTH):
             for k in range(WIDTH):
@@ -106,7 +127,9 @@ def symmetrise(matrix: np.ndarray, other: np.ndarray, scale: float, first: int, 
                 value = lanes.load(matrix, at, WIDTH) + lanes.load(tile, (WIDTH + k) * WIDTH, WIDTH)
                 lanes.store(tile, k * WIDTH, value + lanes.load(other, at, WIDTH) * scale)
                 lanes.store(matrix, at, lanes.load(tile, k * WIDTH, WIDTH))
-            for a in range(WIDTH if left < top else 0):
+            if left == top:  # its own mirror image
+                continue
+            for a in range(WIDTH):
                 for b in range(WIDTH):
                     tile[1, a, b] = tile[0, b, a]
                 lanes.store(matrix, (left + a) * size + top, lanes.load(tile, (WIDTH + a) * WIDTH, WIDTH))

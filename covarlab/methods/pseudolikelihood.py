@@ -9,7 +9,8 @@ import numpy as np
 from covarlab.methods.base import Corrected, Fit
 from covarlab.methods.presets import BY_PRESET, DEFAULT
 from covarlab.models.couplings import in_row_space
-from covarlab.models.solver import Potts, fit_potts
+from covarlab.models.potts import PottsModel
+from covarlab.models.solver import fit_potts
 from covarlab.msa.sample import Sample
 from covarlab.work import Cost
 
@@ -38,16 +39,16 @@ class _Pseudolikelihood(Corrected):
         each = size * (2.5e-11 * rows * columns + 2e-9 * rows + 2e-9 * size)
         return Cost(self.usual_iterations * each, 4 * size * (6 * size + 4 * rows))
 
-    def model(self, sample: Sample) -> Potts:
-        """The fitted fields and couplings."""
+    def model(self, sample: Sample) -> PottsModel:
+        """The fitted fields and couplings, over the positions 1 to L and all the alphabet's symbols."""
         weights, for_fields, for_couplings = self.under(DEFAULT)._problem(sample)
-        return fit_potts(
-            sample.codes, weights, sample.q, for_fields, for_couplings, self.tolerance, self.max_iterations, self.name
-        )
+        limits = self.tolerance, self.max_iterations
+        return fit_potts(sample.codes, weights, sample.alphabet, for_fields, for_couplings, *limits, self.name)
 
     def fit(self, sample: Sample) -> Fit:
         model = self.model(sample)
-        raw = np.sqrt(np.maximum(self._squared_norms(model.couplings), 0))
+        couplings = model.couplings.array.transpose("letter_i", "i", "letter_j", "j").values  # as they lie in memory
+        raw = np.sqrt(np.maximum(self._squared_norms(couplings), 0))
         return self.corrected(raw, sample, minimum=model.minimum, iterations=model.iterations)
 
     @abstractmethod
@@ -55,12 +56,22 @@ class _Pseudolikelihood(Corrected):
         """The rows' weights, λ_h and λ_J."""
 
     @abstractmethod
-    def _squared_norms(self, couplings: np.ndarray) -> np.ndarray: ...
+    def _squared_norms(self, couplings: np.ndarray) -> np.ndarray:
+        """Of each pair's block of couplings[a, i, b, j]."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class PlmDCA(_Pseudolikelihood):
-    """Both penalties are multiplied by the summed weights. `raw` is a block's norm in the zero-sum gauge."""
+    """Direct couplings between positions, from a lightly penalised Potts model of the whole family.
+
+    The model predicts each residue from the rest of its row (pseudolikelihood), so links that run through other
+    positions are explained away. Choose it for deep families; on shallower ones `Gremlin` does better. `raw` is the
+    norm of a pair's couplings, the gap included, in the zero-sum gauge.
+
+    Args:
+        field_penalty: How strongly each position's own preferences are held toward 0, per effective row.
+        coupling_penalty: How strongly the couplings are held toward 0, per effective row.
+    """
 
     name, colour, usual_iterations = "plmdca", "#009E73", 55
 
@@ -72,14 +83,32 @@ class PlmDCA(_Pseudolikelihood):
         return weights, self.field_penalty * weights.sum(), self.coupling_penalty * weights.sum()
 
     def _squared_norms(self, couplings: np.ndarray) -> np.ndarray:
-        q, sums = len(couplings), couplings.sum(0)  # by symmetry, the sums over the other symbol are the transpose
+        q = len(couplings)
+        sums = couplings.sum(0)  # by symmetry, the sums over the other symbol are the transpose
         margins = np.einsum("ibj,ibj->ij", sums, sums).astype(float)
         return _squares(couplings) - (margins + margins.T) / q + (sums.sum(1) / q) ** 2
 
 
 @dataclass(frozen=True, kw_only=True)
 class Gremlin(_Pseudolikelihood):
-    """Weights are above `identity`, and the coupling penalty is multiplied by L − 1. `raw` leaves the gap out."""
+    """Direct couplings between positions, from a Potts model of the whole family: the best all-round method here.
+
+    Choose it to find contacts from covariation alone. Its model is `PlmDCA`'s, with a penalty that grows with the
+    protein's length, so that only couplings with good evidence remain. `raw` is the norm of a pair's couplings between
+    residues, less their mean; the gap is left out.
+
+    Args:
+        identity: Rows more alike than this, from 0 to 1, share one vote. With None, every row has its own. BY_PRESET
+            means 0.8, or None under preset="paper".
+        field_penalty: How strongly each position's own preferences are held toward 0.
+        coupling_penalty: How strongly the couplings are held toward 0. It is multiplied by L − 1, for L positions.
+
+    Example:
+        >>> import covarlab as cl
+        >>> result = cl.analyze(cl.example("rhomboid")[0], methods=cl.Gremlin(coupling_penalty=0.5), positions=(1, 40))
+        >>> cl.top_pairs(result, n=1)[["i", "j"]].values.tolist()
+        [[6, 35]]
+    """
 
     name, colour, usual_iterations = "gremlin", "#0077BB", 25
 

@@ -7,6 +7,7 @@ import scipy
 import covarlab as cl
 from covarlab.models.graphical_lasso import graphical_lasso
 from covarlab.models.solver import Objective, fit_potts
+from covarlab.msa.alphabet import NUCLEOTIDE
 from covarlab.msa.sample import Sample
 from covarlab.work import Workers
 
@@ -64,8 +65,9 @@ def test_the_fit_is_the_minimum_that_scipy_finds(rows):
         return objective(codes, weights, x[: 5 * Q].reshape(Q, 5), couplings + couplings.transpose(2, 3, 0, 1))
 
     best = scipy.optimize.minimize(value, np.zeros(5 * Q + upper.sum()), method="L-BFGS-B", options={"maxfun": 1e6})
-    model = fit_potts(codes, weights, Q, FIELD_PENALTY, PENALTY, 1e-6, 500, "test")
-    assert objective(codes, weights, model.fields, model.couplings) == pytest.approx(best.fun, rel=1e-5)
+    model = fit_potts(codes, weights, NUCLEOTIDE, FIELD_PENALTY, PENALTY, 1e-6, 500, "test")
+    couplings = model.couplings.array.transpose("letter_i", "i", "letter_j", "j").values
+    assert objective(codes, weights, model.fields.values.T, couplings) == pytest.approx(best.fun, rel=1e-5)
     assert model.minimum == pytest.approx(best.fun, rel=1e-5)
 
 
