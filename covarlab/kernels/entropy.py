@@ -25,7 +25,8 @@ class Entropies:
     """The entropies, in bits, of weighted rows, with the pseudocount of Clark et al. 2014."""
 
     def __init__(self, codes: np.ndarray, weights: np.ndarray, q: int) -> None:
-        self.q, self.columns = q, codes.shape[1]
+        self.q = q
+        self.columns = codes.shape[1]
         effective = round(weights.sum())
         self._lambda = effective / len(codes)
         self._total = effective + self._lambda
@@ -34,7 +35,8 @@ class Entropies:
         self._ticks = np.round(np.add.reduceat(weights, first) / self._tick).astype(np.int64)
         self._symbols = np.ascontiguousarray(codes[first].T)
         rare = [np.flatnonzero(own != np.bincount(own).argmax()).astype(np.uint32) for own in self._symbols]
-        self._rare, self._starts = np.concatenate(rare), np.cumsum([0, *map(len, rare)])
+        self._rare = np.concatenate(rare)  # column after column, the rows that lack its commonest symbol
+        self._starts = np.cumsum([0, *map(len, rare)])
 
     def extend(self, prefixes: np.ndarray, start: np.ndarray | None = None) -> np.ndarray:
         """H of each prefix with each column from `start` on (by default, past its last): prefixes × columns."""
@@ -67,7 +69,8 @@ def _batches(prefixes: Iterator[tuple[int, ...]], size: int, length: int) -> Ite
 @kernel
 def _add_to_pairs(prefixes: np.ndarray, entropies: np.ndarray, sums: np.ndarray) -> None:
     for p in range(len(prefixes)):
-        prefix, whole = prefixes[p], 0.0
+        prefix = prefixes[p]
+        whole = 0.0
         for last in range(prefix[-1] + 1, len(sums)):
             whole += entropies[p, last]
             for column in prefix:
@@ -94,9 +97,12 @@ def _extend(
     columns, rows = symbols.shape
     most = min(rows, q ** prefixes.shape[1]) + 1  # groups, numbered from 1
     table = np.zeros(max(most * _SLOTS, q ** prefixes.shape[1] + _SLOTS), np.int64)
-    slot, listed = np.empty(rows, np.uint32), np.empty(rows, np.uint32)
-    weight, taken = np.zeros(most, np.int64), np.zeros(most, np.int64)
-    terms, values = np.zeros(most + _WIDTH), np.zeros(rows + most + _WIDTH)
+    slot = np.empty(rows, np.uint32)  # where each row's group starts in the table
+    listed = np.empty(rows, np.uint32)  # the cells, or the groups, that have been touched
+    weight = np.zeros(most, np.int64)  # each group's
+    taken = np.zeros(most, np.int64)  # the part of that weight which is in rare symbols
+    terms = np.zeros(most + _WIDTH)  # each group's v log2 v
+    values = np.zeros(rows + most + _WIDTH)  # the weights of the cells into which groups split
     entropies = np.zeros((len(prefixes), columns))
     for p in range(len(prefixes)):
         groups = _group(symbols, ticks, q, prefixes[p], table, listed, slot, weight)
@@ -104,23 +110,36 @@ def _extend(
             terms[group] = weight[group]
         whole = _v_log_v(terms, groups + 1, tick, pseudocount)
         for last in range(start[p], columns):
+            # Add the rows of rare symbols to their cells.
             # Rows that are alone share group 0. Its cells are never listed, and so never cleared.
-            first, size = np.uint64(starts[last]), np.uint64(starts[last + 1] - starts[last])
+            first = np.uint64(starts[last])
+            size = np.uint64(starts[last + 1] - starts[last])
             for k in range(size):
                 row = rare[first + k]
-                cell, added = slot[row] + symbols[last, row], ticks[row]
+                cell = slot[row] + symbols[last, row]
                 before = table[cell]
-                table[cell], listed[k] = before + added, cell * (before == 0)
+                table[cell] = before + ticks[row]
+                listed[k] = _only_if(before == 0, cell)
             cells = _compact(listed, size)
+
+            # Empty those cells into `values`, and note what each takes from its group.
             for k in range(cells):
                 cell = listed[k]
-                held, own = table[cell], cell // _SLOTS
+                own = cell // _SLOTS
+                held = table[cell]
                 before = taken[own]
-                table[cell], values[k], taken[own], listed[k] = 0, held, before + held, own * (before == 0)
-            split, summed = _compact(listed, cells), whole
-            for k in range(split):  # what a group has left is its cell of the commonest symbol
+                table[cell] = 0
+                values[k] = held
+                taken[own] = before + held
+                listed[k] = _only_if(before == 0, own)
+            split = _compact(listed, cells)
+
+            # What a split group has left is its cell of the commonest symbol. Its cells' terms replace its own.
+            summed = whole
+            for k in range(split):
                 own = listed[k]
-                values[cells + k], taken[own] = weight[own] - taken[own], 0
+                values[cells + k] = weight[own] - taken[own]
+                taken[own] = 0
                 summed -= terms[own]
             summed += _v_log_v(values, np.int64(cells + split), tick, pseudocount)
             entropies[p, last] = math.log2(total) - summed / total
@@ -147,17 +166,26 @@ def _group(
     for row in range(rows):
         slot[row] = cell = slot[row] + _SLOTS
         before = table[cell]
-        table[cell], listed[row] = before + ticks[row], cell * (before == 0)
+        table[cell] = before + ticks[row]
+        listed[row] = _only_if(before == 0, cell)
     groups = np.int64(_compact(listed, np.uint64(rows)))
     for k in range(groups):
-        weight[k + 1], table[listed[k]] = table[listed[k]], k + 1
+        weight[k + 1] = table[listed[k]]
+        table[listed[k]] = k + 1  # from here on, the group's number
     for row in range(rows):
         group = np.uint32(table[slot[row]])
-        slot[row] = _SLOTS * group * (weight[group] != ticks[row])
+        has_company = weight[group] != ticks[row]
+        slot[row] = _only_if(has_company, _SLOTS * group)
     for k in range(groups):
         table[listed[k]] = 0
     table[:_SLOTS] = 1
     return groups
+
+
+@kernel
+def _only_if(condition: bool, number: Any) -> Any:
+    """The number, or else 0. It multiplies because the processor could not predict a branch on these conditions."""
+    return number * condition
 
 
 @kernel

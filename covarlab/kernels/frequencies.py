@@ -7,7 +7,8 @@ from covarlab.work import Workers, kernel, spans
 
 def pair_counts(variables: np.ndarray, weights: np.ndarray, size: int, workers: Workers) -> np.ndarray:
     """The summed weight of the rows that hold both variables. `variables` is rows × columns."""
-    counts, variables = np.zeros((size, size)), np.ascontiguousarray(variables, np.uint32)
+    counts = np.zeros((size, size))
+    variables = np.ascontiguousarray(variables, np.uint32)
     columns = spans(variables.shape[1], variables.size // 4)
     workers.run(lambda part: _count(variables, weights, counts, *part), columns)
     return counts
@@ -20,7 +21,8 @@ def block_sums(matrix: np.ndarray, starts: np.ndarray) -> np.ndarray:
 
 def product_norms(left: np.ndarray, right: np.ndarray, starts: np.ndarray, workers: Workers) -> np.ndarray:
     """The Frobenius norm of each block of the symmetric leftᵀ right, which is never held whole."""
-    norms, edges = np.zeros((len(starts),) * 2), np.r_[starts, left.shape[1]]
+    norms = np.zeros((len(starts),) * 2)
+    edges = np.r_[starts, left.shape[1]]
     for first in range(0, len(starts), 32):
         end = min(first + 32, len(starts))
         part = workers.call(np.matmul, left[:, edges[first] : edges[end]].T, right[:, : edges[end]])

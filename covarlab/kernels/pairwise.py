@@ -32,38 +32,56 @@ def _gotoh(
 ) -> tuple[np.ndarray, float]:
     rows, columns = scores.shape
     came_from = np.empty((rows, columns, 3), np.uint8)
-    above, here = np.empty((columns + 1, 3)), np.empty((columns + 1, 3))
-    above[:], here[:] = -np.inf, -np.inf
-    best, end_i, end_j, state = 0.0, -1, -1, _START
+    above = np.full((columns + 1, 3), -np.inf)
+    here = np.full((columns + 1, 3), -np.inf)
+    best = 0.0
+    end = (-1, -1, _START)  # the best path's last row, column and state
     for i in range(rows):
         for j in range(columns):
             value, source = _largest(above[j, _MATCH], above[j, _DOWN], above[j, _ACROSS])
             if value < 0 and (local or i == 0 or j == 0):
                 value, source = 0.0, _START
-            here[j + 1, _MATCH], came_from[i, j, _MATCH] = value + scores[i, j], source
+            here[j + 1, _MATCH] = value + scores[i, j]
+            came_from[i, j, _MATCH] = source
+
             match, down, across = above[j + 1, _MATCH], above[j + 1, _DOWN], above[j + 1, _ACROSS]
             value, source = _largest(match - row_open[j], down - row_extend[j], across - row_open[j])
             if i == 0 and not local:
                 value, source = -row_open[j], _START
-            here[j + 1, _DOWN], came_from[i, j, _DOWN] = value, source
+            here[j + 1, _DOWN] = value
+            came_from[i, j, _DOWN] = source
+
             value, source = _largest(here[j, _MATCH] - open_, here[j, _DOWN] - open_, here[j, _ACROSS] - extend)
             if j == 0 and not local:
                 value, source = -open_, _START
-            here[j + 1, _ACROSS], came_from[i, j, _ACROSS] = value, source
+            here[j + 1, _ACROSS] = value
+            came_from[i, j, _ACROSS] = source
+
             if local or i == rows - 1 or j == columns - 1:
                 value, source = _largest(here[j + 1, _MATCH], here[j + 1, _DOWN], here[j + 1, _ACROSS])
                 if value > best:
-                    best, end_i, end_j, state = value, i, j, source
+                    best = value
+                    end = (i, j, source)
         above, here = here, above
+    return _trace_back(came_from, *end), best
 
-    path, k = np.empty((min(rows, columns), 2), np.int64), min(rows, columns)
-    i, j = end_i, end_j
+
+@kernel
+def _trace_back(came_from: np.ndarray, i: int, j: int, state: int) -> np.ndarray:
+    """The matched (row, column) pairs on the path that ends at i, j in this state."""
+    k = min(came_from.shape[:2])
+    path = np.empty((k, 2), np.int64)
     while state != _START:
         if state == _MATCH:
             k -= 1
-            path[k, 0], path[k, 1] = i, j
-        state, i, j = came_from[i, j, state], i - (state != _ACROSS), j - (state != _DOWN)
-    return path[k:], best
+            path[k] = i, j
+        previous = came_from[i, j, state]
+        if state != _ACROSS:
+            i -= 1
+        if state != _DOWN:
+            j -= 1
+        state = previous
+    return path[k:]
 
 
 @kernel

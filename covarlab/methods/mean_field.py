@@ -19,16 +19,21 @@ from covarlab.work import Cost, Workers
 
 
 class _Covariance:
+    """The covariance of a sample's variables: in each column, the symbols that occur, and one for all the others."""
+
     def __init__(self, sample: Sample, weights: np.ndarray, pseudocount: float) -> None:
-        self.share, self.pseudocount, self.ridge = weights / weights.sum(), pseudocount, pseudocount / sample.q
+        self.share = weights / weights.sum()
+        self.pseudocount = pseudocount
+        self.ridge = pseudocount / sample.q
         frequency = sample.counts(self.share)
-        unseen = (frequency == 0).sum(1)
+        unseen = np.count_nonzero(frequency == 0, axis=1)
         kept = np.c_[frequency > 0, unseen > 0]
         number = np.cumsum(kept).reshape(kept.shape) - 1
-        self.variables = number[np.arange(len(kept)), sample.codes]
-        self.starts, self.size = np.r_[0, np.cumsum(kept.sum(1))[:-1]], kept.sum()
+        self.variables = number[np.arange(len(kept)), sample.codes]  # rows × columns
+        self.starts = np.r_[0, np.cumsum(kept.sum(1))[:-1]]  # each column's first variable
+        self.size = kept.sum()
         self.ones = np.c_[np.ones_like(frequency), np.sqrt(unseen)][kept]  # what a vector of ones becomes
-        self.frequency = np.c_[frequency, 0 * unseen][kept]
+        self.frequency = np.c_[frequency, np.zeros_like(unseen)][kept]
         self.pull = np.sqrt(pseudocount * (1 - pseudocount)) * (self.frequency - self.ones / sample.q)
 
     def factor(self) -> np.ndarray:
@@ -40,10 +45,20 @@ class _Covariance:
     def matrix(self, workers: Workers) -> np.ndarray:
         """VᵀV + (θ / q) I."""
         matrix = pair_counts(self.variables, (1 - self.pseudocount) * self.share, self.size, workers)
-        left, right = np.c_[(self.pseudocount - 1) * self.frequency, self.pull], np.c_[self.frequency, self.pull]
-        matrix = scipy.linalg.blas.dgemm(1, left, right.T, 1, matrix.T, overwrite_c=True).T
+        left = np.c_[(self.pseudocount - 1) * self.frequency, self.pull]
+        right = np.c_[self.frequency, self.pull]
+        matrix = scipy.linalg.blas.dgemm(1, left, right.T, 1, matrix.T, overwrite_c=True).T  # += left rightᵀ
         matrix[np.diag_indices(self.size)] += self.ridge
         return matrix
+
+    def whitening(self, matrix: np.ndarray) -> "scipy.sparse.csr_matrix":
+        """The change of variables that makes each column's own block of `matrix` the identity."""
+        blocks = []
+        for own in np.split(np.arange(self.size), self.starts[1:]):
+            zero_sum = scipy.linalg.null_space(self.ones[None, own])
+            values, vectors = np.linalg.eigh(zero_sum.T @ matrix[np.ix_(own, own)] @ zero_sum)
+            blocks.append(zero_sum @ vectors / np.sqrt(values))
+        return scipy.sparse.block_diag(blocks, "csr")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,7 +74,21 @@ class _MeanField(Corrected):
 
 @dataclass(frozen=True, kw_only=True)
 class MfDCA(_MeanField):
-    """The norm of each block of J = −C⁻¹."""
+    """Mean-field direct coupling analysis: a quick estimate of which positions are coupled directly.
+
+    Choose it for contacts, in a fraction of `Gremlin`'s time. It inverts the covariance C of all the columns' symbols,
+    which removes links that run through other positions. `raw` is the norm of a pair's block of −C⁻¹.
+
+    Args:
+        pseudocount: The share of every frequency that is replaced by an even spread over the symbols, above 0 and up
+            to 1. It steadies the estimate where rows are few.
+
+    Example:
+        >>> import covarlab as cl
+        >>> result = cl.analyze(cl.example("rhomboid")[0], methods=cl.MfDCA(), positions=(1, 40))
+        >>> cl.top_pairs(result, n=1)[["i", "j"]].values.tolist()
+        [[14, 23]]
+    """
 
     name, colour = "mfdca", "#999933"
 
@@ -89,7 +118,17 @@ class MfDCA(_MeanField):
 
 @dataclass(frozen=True, kw_only=True)
 class HpPCA(_MeanField):
-    """J from the most informative eigenvectors of the correlation matrix: as many as lie outside `noise`."""
+    """Direct couplings, rebuilt from only the family's most informative patterns of variation (Hopfield–Potts).
+
+    Choose it as a second opinion beside `MfDCA`, which keeps every pattern, noise and all. The patterns are the
+    eigenvectors of the symbols' correlation matrix, and `raw` is the norm of a pair's couplings.
+
+    Args:
+        identity: Rows more alike than this, from 0 to 1, share one vote. With None, every row has its own.
+        pseudocount: The share of every frequency that is replaced by an even spread over the symbols, above 0 and up
+            to 1. It steadies the estimate where rows are few.
+        noise: The lowest and the highest eigenvalue that count as noise. As many patterns are kept as lie outside.
+    """
 
     name, colour, cheaper = "hppca", "#AA4499", "mfdca"
 
@@ -103,16 +142,12 @@ class HpPCA(_MeanField):
     def fit(self, sample: Sample) -> Fit:
         covariance = _Covariance(sample, sample.weights(self.identity, above=True), self.pseudocount)
         with Workers(self.name) as workers:
-            matrix, blocks = covariance.matrix(workers), []
-            for own in np.split(np.arange(covariance.size), covariance.starts[1:]):
-                zero_sum = scipy.linalg.null_space(covariance.ones[None, own])
-                values, vectors = np.linalg.eigh(zero_sum.T @ matrix[np.ix_(own, own)] @ zero_sum)
-                blocks.append(zero_sum @ vectors / np.sqrt(values))
-            whiten = scipy.sparse.block_diag(blocks, "csr")
+            matrix = covariance.matrix(workers)
+            whiten = covariance.whitening(matrix)
             matrix = workers.call(lambda: whiten.T @ (whiten.T @ matrix).T)
             values, vectors = workers.call(np.linalg.eigh, matrix)
             patterns = np.count_nonzero((values < self.noise[0]) | (values > self.noise[1]))
-            kept = np.argsort(np.log(values) - values)[:patterns]
+            kept = np.argsort(np.log(values) - values)[:patterns]  # those of the largest λ − 1 − ln λ
             u = (whiten @ vectors[:, kept]).T
             raw = product_norms(u * (1 - 1 / values[kept, None]), u, covariance.starts, workers)
         return self.corrected(raw, sample, patterns=patterns)

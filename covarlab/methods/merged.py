@@ -12,7 +12,14 @@ from covarlab.msa.sample import Sample
 
 @dataclass(frozen=True, kw_only=True)
 class Merged(Combined):
-    """The mean of several methods' scores, each first scaled to fit the first's by least squares."""
+    """The mean of several methods' scores, which favours the pairs that they agree on.
+
+    Choose it to reproduce Clark et al. 2014, or to pool methods of your choice. Each method's scores are first scaled
+    to fit the first's, by least squares. `raw` equals `score`.
+
+    Args:
+        inputs: The names, or labels, of the methods to merge. Any that were not asked for are added to the result.
+    """
 
     name, colour = "merged", "#808080"
 

@@ -30,7 +30,9 @@ class _Information(Corrected):
     def fit(self, sample: Sample) -> Fit:
         weights = sample.weights(self.identity)
         order = np.argsort(sample.counts().max(1), kind="stable")  # the most conserved last, for speed
-        raw = self._information(Entropies(sample.codes[:, order], weights, sample.q))[np.ix_(*[np.argsort(order)] * 2)]
+        information = self._information(Entropies(sample.codes[:, order], weights, sample.q))
+        back = np.argsort(order)
+        raw = information[np.ix_(back, back)]
         return self.corrected(raw, sample, effective_rows=weights.sum())
 
     @abstractmethod
@@ -39,7 +41,17 @@ class _Information(Corrected):
 
 @dataclass(frozen=True, kw_only=True)
 class MI(_Information):
-    """H_i + H_j − H_ij."""
+    """Mutual information: how much the residue at one position tells you about that at another, in bits.
+
+    Choose it for a first look, or for a very long protein: it is the quickest method. It can't tell a direct link
+    from one that runs through a third position. `raw` is H_i + H_j − H_ij, from the columns' entropies H.
+
+    Example:
+        >>> import covarlab as cl
+        >>> result = cl.analyze(cl.example("rhomboid")[0], methods=cl.MI(identity=0.8), positions=(1, 40))
+        >>> cl.top_pairs(result, n=1)[["i", "j"]].values.tolist()
+        [[6, 30]]
+    """
 
     name, colour, order = "mi", "#56B4E9", 2
 
@@ -49,12 +61,23 @@ class MI(_Information):
 
 @dataclass(frozen=True, kw_only=True)
 class MI3D(_Information):
-    """The mean, over every other column k, of H_ik + H_jk − H_k − H_ijk."""
+    """The information that two positions still share once a third is known, averaged over every third, in bits.
+
+    This discounts links that run through another position, and fits no model. Choose it for shallow families, and to
+    study mechanism. `raw` is the mean, over every other column k, of H_ik + H_jk − H_k − H_ijk (Clark et al. 2014).
+
+    Example:
+        >>> import covarlab as cl
+        >>> result = cl.analyze(cl.example("rhomboid")[0], methods=cl.MI3D(), positions=(1, 40))
+        >>> cl.top_pairs(result, n=1)[["i", "j"]].values.tolist()
+        [[6, 30]]
+    """
 
     name, colour, order, cheaper = "mi3d", "#D55E00", 3, "mi"
 
     def _information(self, entropies: Entropies) -> np.ndarray:
-        singles, pairs = entropies.singles(), entropies.pair_sums(2, self.name)
+        singles = entropies.singles()
+        pairs = entropies.pair_sums(2, self.name)
         ik_and_jk = _both(pairs.sum(1)) - 2 * pairs
         k = singles.sum() - _both(singles)
         return (ik_and_jk - k - entropies.pair_sums(3, self.name)) / (entropies.columns - 2)
@@ -62,12 +85,17 @@ class MI3D(_Information):
 
 @dataclass(frozen=True, kw_only=True)
 class MI4D(_Information):
-    """The mean, over every other pair of columns k < l, of H_ikl + H_jkl − H_kl − H_ijkl."""
+    """The information that two positions still share once two others are known, averaged over all such, in bits.
+
+    Choose it to reproduce Clark et al. 2014. Its time grows as the fourth power of the length, so above some 200
+    positions take `MI4DSampled`. `raw` is the mean, over the other columns k < l, of H_ikl + H_jkl − H_kl − H_ijkl.
+    """
 
     name, colour, order, min_columns, cheaper = "mi4d", "#A6761D", 4, 4, "mi4d_sampled"
 
     def _information(self, entropies: Entropies) -> np.ndarray:
-        pairs, triples = entropies.pair_sums(2, self.name), entropies.pair_sums(3, self.name)
+        pairs = entropies.pair_sums(2, self.name)
+        triples = entropies.pair_sums(3, self.name)
         ikl_and_jkl = _both(triples.sum(1) / 2) - 2 * triples
         kl = pairs.sum() / 2 - _both(pairs.sum(1)) + pairs
         return (ikl_and_jkl - kl - entropies.pair_sums(4, self.name)) / math.comb(entropies.columns - 2, 2)
@@ -75,7 +103,14 @@ class MI4D(_Information):
 
 @dataclass(frozen=True, kw_only=True)
 class MI4DSampled(_Information):
-    """The same mean over a sample of the pairs k, l: random perfect matchings, so that all columns condition alike."""
+    """A quick estimate of `MI4D`, from a random sample of the two other positions that are taken as known.
+
+    Choose it in place of `MI4D` above some 200 positions: it finds nearly all of the same top pairs.
+
+    Args:
+        matchings: How many times the L positions are paired off at random, so that each is used equally often. Each
+            time gives L / 2 pairs. None means 2,000 / L, but at least 4.
+    """
 
     name, colour, order, min_columns = "mi4d_sampled", "#DDAA33", 4, 4
 
@@ -100,15 +135,20 @@ class MI4DSampled(_Information):
         return np.concatenate([rng.permutation(columns)[columns % 2 :] for _ in range(count)]).reshape(-1, 2)
 
     def _information(self, entropies: Entropies) -> np.ndarray:
-        size, pairs = entropies.columns, entropies.pair_sums(2, self.name)
+        size = entropies.columns
+        pairs = entropies.pair_sums(2, self.name)
 
         def given(kl: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            """Each pair's information given the columns k and l, and whether the pair is clear of those two."""
             triples = entropies.extend(kl[None], np.zeros(1, np.int64))[0]
             quadruples = entropies.extend(np.c_[np.tile(kl, (size, 1)), np.arange(size)])
-            free = np.outer(*[~np.isin(np.arange(size), kl)] * 2)
-            return free * (_both(triples) - pairs[tuple(kl)] - quadruples - quadruples.T), free
+            information = _both(triples) - pairs[tuple(kl)] - quadruples - quadruples.T
+            is_other = ~np.isin(np.arange(size), kl)
+            free = np.outer(is_other, is_other)
+            return np.where(free, information, 0), free
 
-        conditions, (total, count) = np.ascontiguousarray(self._conditions(size)), np.zeros((2, size, size))
+        conditions = np.ascontiguousarray(self._conditions(size))
+        total, count = np.zeros((2, size, size))
         with Workers(self.name, len(conditions)) as workers:
             for information, free in workers.map(given, conditions):
                 total += information

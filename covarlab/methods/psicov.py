@@ -18,7 +18,14 @@ from covarlab.work import Cost, Workers
 
 @dataclass(frozen=True, kw_only=True)
 class Psicov(Corrected):
-    """The summed |Θ| of each block of residues, in a sparse inverse of the covariance of all symbols."""
+    """Direct couplings between positions, on the assumption that very few residues are coupled (Jones et al. 2012).
+
+    Choose it to compare with published PSICOV results; `MfDCA` and `Gremlin` are much quicker. It finds a sparse
+    inverse Θ of the covariance of all the columns' symbols, and `raw` is the sum of |Θ| over a pair's residues.
+
+    Args:
+        penalty: The graphical lasso's, in units of covariance. A larger one sets more couplings to exactly 0.
+    """
 
     name, colour, cheaper = "psicov", "#BB99FF", "mfdca"
 
@@ -36,45 +43,57 @@ class Psicov(Corrected):
         return Cost(5e-11 * size**3 + 1e-7 * size**2 + 5e-10 * rows * columns**2, 36 * size**2)
 
     def fit(self, sample: Sample) -> Fit:
-        q, columns = sample.q, sample.shape[1]
-        weights, raw = self._weights(sample), np.zeros((columns, columns))
+        weights = self._weights(sample)
+        raw = np.zeros((sample.shape[1],) * 2)
         with Workers(self.name) as workers:
             covariance = self._covariance(sample, weights, workers)
             shrinkage = shrink(covariance, workers)
-            # Variables that no covariance above the penalty links are exactly independent.
-            links = scipy.sparse.csr_array((covariance > self.penalty) | (covariance < -self.penalty))
-            component = scipy.sparse.csgraph.connected_components(links, directed=False)[1]
-            for label in np.flatnonzero(np.bincount(component) > 1):
-                members = np.flatnonzero(component == label)
+            for members in _linked_sets(covariance, self.penalty):
+                column, symbol = np.divmod(members, sample.q)
                 block = covariance[np.ix_(members, members)].astype(np.float32)  # memory sets the speed
-                column, limits = members // q, (self.tolerance, self.max_iterations, workers)
-                theta = graphical_lasso(block, self.penalty, column, *limits).precision
-                a, b = np.nonzero(theta * np.outer(*[members % q != sample.alphabet.gap] * 2))
+                solution = graphical_lasso(block, self.penalty, column, self.tolerance, self.max_iterations, workers)
+                theta = solution.precision
+                is_residue = symbol != sample.alphabet.gap
+                a, b = np.nonzero((theta != 0) & np.outer(is_residue, is_residue))
                 np.add.at(raw, (column[a], column[b]), np.abs(theta[a, b]))
         return self.corrected(raw, sample, effective_rows=weights.sum(), shrinkage=shrinkage)
 
     @staticmethod
     def _weights(sample: Sample) -> np.ndarray:
         """The more alike the rows are on average, the more alike two must be to count as neighbours."""
-        (rows, columns), counts = sample.shape, sample.counts()
-        identity = np.sum(counts * (counts - 1)) / (rows * (rows - 1) * columns)
-        return sample.weights_at(columns + 1 - math.floor(0.1216 / max(identity, 0.1216 / 0.6) * columns))
+        rows, columns = sample.shape
+        counts = sample.counts()
+        mean_identity = np.sum(counts * (counts - 1)) / (rows * (rows - 1) * columns)
+        differing = 0.1216 / max(mean_identity, 0.1216 / 0.6)  # neighbours differ in less than this share, at most 0.6
+        return sample.weights_at(columns + 1 - math.floor(differing * columns))
 
     @staticmethod
     def _covariance(sample: Sample, weights: np.ndarray, workers: Workers) -> np.ndarray:
-        q, columns, total = sample.q, sample.shape[1], weights.sum() + sample.q
+        """Of all the columns' symbols, with a pseudocount of one for each symbol."""
+        q = sample.q
+        columns = sample.shape[1]
+        total = weights.sum() + sample.q
         single = (sample.counts(weights).ravel() + 1) / total
         covariance = pair_counts(sample.codes + q * np.arange(columns), weights / total, q * columns, workers)
         for variable, row in enumerate(covariance):
             row += 1 / (q * total) - single[variable] * single
-            row[variable // q * q :][:q] = 0
+            own_column = variable - variable % q
+            row[own_column : own_column + q] = 0
         np.fill_diagonal(covariance, single * (1 - single))
         return covariance
 
 
 @dataclass(frozen=True, kw_only=True)
 class SlPsicov(Corrected):
-    """−Θ of a sparse inverse of the columns' covariance, at the penalty that leaves `density` of it non-zero."""
+    """Direct links between whole columns, whichever residues make them: the variant of PSICOV in Clark et al. 2014.
+
+    Choose it to reproduce that paper, which calls it PSICOV. It finds a sparse inverse Θ of a covariance that has one
+    variable for each column, and `raw` is −Θ.
+
+    Args:
+        identity: Rows as alike as this, from 0 to 1, share one vote. It is a share of the shorter row's residues.
+        density: The share of pairs, above 0 and up to 1, that keep a link. The penalty is searched for to give it.
+    """
 
     name, colour = "slpsicov", "#7766DD"
 
@@ -109,7 +128,8 @@ class SlPsicov(Corrected):
 
     def covariance(self, sample: Sample, workers: Workers) -> np.ndarray:
         """The norm of the cross-product of each two columns' weighted, centred one-hot matrices."""
-        codes, gap = sample.codes, sample.alphabet.gap
+        codes = sample.codes
+        gap = sample.alphabet.gap
         needed = np.array([max(1, matches_needed(self.identity, count)) for count in range(codes.shape[1] + 1)])
         weights = sequence_weights(codes, needed[(codes != gap).sum(1)], unmatched=gap)
         table = np.zeros((*codes.shape, gap))
@@ -128,23 +148,37 @@ class SlPsicov(Corrected):
 
         Where tied or constant columns put the density out of reach, the nearest one is taken.
         """
-        size, tried = len(covariance), []
+        size = len(covariance)
         largest = np.abs(covariance - np.diag(np.diag(covariance))).max() or 1.0
-        sparse, upper, lower = None, largest, 0.0
+        reachable = np.mean(np.abs(covariance[np.triu_indices(size, 1)]) > 1e-9 * largest)
+        lower, upper = 0.0, largest
+        sparse = None  # the last solution that was too sparse, from which the next one starts
+        tried = []
         while upper > max(1.001 * lower, 1e-5 * largest):
-            penalty = math.sqrt(upper * lower) or upper / 3
-            limits = self.tolerance, self.max_iterations, workers, sparse
-            tried.append(solution := graphical_lasso(covariance, penalty, np.arange(size), *limits))
-            density, most = _density(solution), np.mean(np.abs(covariance[np.triu_indices(size, 1)]) > 1e-9 * largest)
-            if abs(density - min(self.density, most)) <= 0.005:
+            penalty = math.sqrt(upper * lower) if lower else upper / 3
+            solution = graphical_lasso(
+                covariance, penalty, np.arange(size), self.tolerance, self.max_iterations, workers, start=sparse
+            )
+            tried.append(solution)
+            density = _density(solution)
+            if abs(density - min(self.density, reachable)) <= 0.005:
                 break
             if density < self.density:
-                sparse, upper = solution, penalty
+                sparse = solution
+                upper = penalty
             else:
                 lower = penalty
         return min(tried, key=lambda solution: abs(_density(solution) - self.density))
 
 
+def _linked_sets(covariance: np.ndarray, penalty: float) -> list[np.ndarray]:
+    """The sets of variables that covariances above the penalty link. Between two sets, Θ is exactly 0."""
+    links = scipy.sparse.csr_array((covariance > penalty) | (covariance < -penalty))
+    _, component = scipy.sparse.csgraph.connected_components(links, directed=False)
+    return [np.flatnonzero(component == label) for label in np.flatnonzero(np.bincount(component) > 1)]
+
+
 def _density(solution: Solution) -> float:
+    """The share of Θ, off its diagonal, that is not 0."""
     size = len(solution.covariance)
     return (np.count_nonzero(solution.precision) - size) / (size * (size - 1))

@@ -22,8 +22,12 @@ class CouplingSpace:
     """A vector is the symmetric matrix J."""
 
     def __init__(self, codes: np.ndarray, q: int, penalty: float, workers: Workers) -> None:
-        self.codes, self.penalty, self.workers = codes, penalty, workers
-        self.q, self.columns, self.onehot = q, codes.shape[1], OneHot(codes, q, workers)
+        self.codes = codes
+        self.q = q
+        self.columns = codes.shape[1]
+        self.penalty = penalty
+        self.workers = workers
+        self.onehot = OneHot(codes, q, workers)
         self._logits = np.empty((len(codes), q * self.columns), np.float32)
 
     def zeros(self) -> np.ndarray:
@@ -51,6 +55,7 @@ class CouplingSpace:
         return self._symmetric(residuals, couplings, 2 * self.penalty, out)
 
     def couplings(self, vector: np.ndarray) -> np.ndarray:
+        """J[a, i, b, j], for the symbols a and b in the columns i and j."""
         return vector.reshape(self.q, self.columns, self.q, self.columns)
 
     def _symmetric(self, coefficients: np.ndarray, added: np.ndarray, scale: float, out: np.ndarray) -> np.ndarray:
@@ -69,8 +74,10 @@ class RowSpace(CouplingSpace):
         super().__init__(codes, q, penalty, workers)
         rows, size = self._logits.shape
         dense = (codes[:, None] == np.arange(q)[:, None]).reshape(rows, size).astype(np.float32)
-        self._matches, wide = dense @ dense.T, rows + -rows % STRIP
-        self._turned, self._square = np.zeros((size, wide), np.float32), np.zeros((rows, wide), np.float32)
+        self._matches = dense @ dense.T  # XXᵀ
+        wide = rows + -rows % STRIP  # rounded up to whole strips
+        self._turned = np.zeros((size, wide), np.float32)
+        self._square = np.zeros((rows, wide), np.float32)
 
     def zeros(self) -> np.ndarray:
         return np.zeros((2, len(self.codes), self.q, self.columns), np.float32)
@@ -85,13 +92,17 @@ class RowSpace(CouplingSpace):
         """The logits of A are XXᵀA + XAᵀX, less what each column would say about itself."""
         out[0] = residuals
         self.add(out[0], couplings[0], 2 * self.penalty)
-        (a, logits), rows = out.reshape(2, len(residuals), -1), len(residuals)
+        rows = len(residuals)
+        a, logits = out.reshape(2, rows, -1)
         halves = spans(rows, 1)
         self.workers.run(lambda span: np.matmul(self._matches[slice(*span)], a, out=logits[slice(*span)]), halves)
+
+        # XAᵀX is the transpose of Xᵀ(XAᵀ)ᵀ, which needs only products with X on the left.
         self._turned[:] = 0
         add_transpose(a, self._turned)
         self._square[:, :rows] = self.onehot.times(self._turned, self._square)[:, :rows].T.copy()
         add_transpose(self.onehot.transposed_times(self._square, self._turned), logits)
+
         self.workers.run(lambda span: _remove_diagonal(self.codes, *out, *span), spans(self.columns // WIDTH, 1))
         return out
 
@@ -107,8 +118,10 @@ def _dots(
     xa = xb = xc = xd = lanes.repeat(0.0, WIDTH)
     for at in range(first * WIDTH, end * WIDTH, WIDTH):
         own = lanes.load(x, at, WIDTH)
-        xa, xb = xa + lanes.widen(own * lanes.load(a, at, WIDTH)), xb + lanes.widen(own * lanes.load(b, at, WIDTH))
-        xc, xd = xc + lanes.widen(own * lanes.load(c, at, WIDTH)), xd + lanes.widen(own * lanes.load(d, at, WIDTH))
+        xa = xa + lanes.widen(own * lanes.load(a, at, WIDTH))
+        xb = xb + lanes.widen(own * lanes.load(b, at, WIDTH))
+        xc = xc + lanes.widen(own * lanes.load(c, at, WIDTH))
+        xd = xd + lanes.widen(own * lanes.load(d, at, WIDTH))
     return lanes.total(xa), lanes.total(xb), lanes.total(xc), lanes.total(xd)
 
 
@@ -120,16 +133,19 @@ def _add(target: np.ndarray, other: np.ndarray, scale: float, keep: float) -> No
 
 @kernel
 def _remove_diagonal(codes: np.ndarray, coefficients: np.ndarray, logits: np.ndarray, first: int, end: int) -> None:
+    """Take from the logits what each column's block with itself gave them. Padding holds no symbol."""
     rows, q, _ = logits.shape
     for start in range(first * WIDTH, end * WIDTH, WIDTH):
         own = np.zeros((WIDTH, q, q), np.float32)
         for row in range(rows):
             for k in range(WIDTH):
                 symbol = codes[row, start + k]
-                for a in range(q if symbol < q else 0):
-                    own[k, symbol, a] += coefficients[row, a, start + k]
+                if symbol < q:
+                    for a in range(q):
+                        own[k, symbol, a] += coefficients[row, a, start + k]
         for row in range(rows):
             for k in range(WIDTH):
                 symbol = codes[row, start + k]
-                for a in range(q if symbol < q else 0):
-                    logits[row, a, start + k] -= own[k, symbol, a] + own[k, a, symbol]
+                if symbol < q:
+                    for a in range(q):
+                        logits[row, a, start + k] -= own[k, symbol, a] + own[k, a, symbol]

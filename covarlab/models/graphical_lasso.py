@@ -28,7 +28,8 @@ class Solution:
 
 def shrink(covariance: np.ndarray, workers: Workers) -> float:
     """Make a matrix positive definite in place: (1 − t) C + t mean(diag C) I, with the least t in steps of 1e-4."""
-    size, mean = len(covariance), np.diag(covariance).mean()
+    size = len(covariance)
+    mean = np.diag(covariance).mean()
     if size <= 1000:
         least = np.linalg.eigvalsh(covariance)[0]
     else:
@@ -55,7 +56,8 @@ def graphical_lasso(
     larger penalty. The work is done in the precision of `sample`.
     """
     if start is None:
-        covariance, regressions = sample + np.eye(len(sample), dtype=sample.dtype) * penalty, np.zeros_like(sample)
+        covariance = sample + np.eye(len(sample), dtype=sample.dtype) * penalty
+        regressions = np.zeros_like(sample)
     else:
         covariance = sample + penalty / start.penalty * (start.covariance - sample)
         regressions = start.regressions.copy()
@@ -83,12 +85,17 @@ def _sweep(
     end: int,
 ) -> float:
     """Solve each variable's lasso on those that are active, until no other wants to be. Returns W's largest change."""
-    size, moved = len(sample), 0.0
-    fitted, active = np.empty(size, covariance.dtype), np.empty(size, np.int64)
+    size = len(sample)
+    fitted = np.empty(size, covariance.dtype)
+    active = np.empty(size, np.int64)
+    moved = 0.0
     for j in range(first, end):
-        beta, fitted[:], solved = regressions[j], sample[j], False
+        beta = regressions[j]
+        fitted[:] = sample[j]
+        solved = False
         for _ in range(100):
-            count, newcomers = 0, False
+            count = 0
+            newcomers = False
             for k in range(size):
                 wants_in = groups[k] != groups[j] and abs(sample[j, k] - fitted[k]) > penalty + accuracy
                 if beta[k] != 0 or wants_in:
@@ -121,7 +128,8 @@ def _lasso(
     accuracy: float,
 ) -> bool:
     """Coordinate descent on a compact copy of the active variables. Returns whether it settled."""
-    gram, slack = np.empty((len(active), len(active)), beta.dtype), np.empty(len(active))
+    gram = np.empty((len(active), len(active)), beta.dtype)
+    slack = np.empty(len(active))
     for a, k in enumerate(active):
         slack[a] = target[k]
     for a, k in enumerate(active):
