@@ -23,7 +23,8 @@ class Lanes(types.Type):
     """The Numba type of `width` values of `dtype`."""
 
     def __init__(self, dtype: Any, width: int) -> None:
-        self.dtype, self.width = dtype, width
+        self.dtype = dtype
+        self.width = width
         super().__init__(f"Lanes({dtype}, {width})")
 
 
@@ -148,7 +149,8 @@ def _split(_: Any, lanes: Any) -> Any:
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
         # Only AVX-512 shifts or converts signed 64-bit lanes, so e is read off the low bits of 2⁵² + 1023 + e.
-        integers, reals = ir.VectorType(ir.IntType(64), lanes.width), args[0].type
+        integers = ir.VectorType(ir.IntType(64), lanes.width)
+        reals = args[0].type
         bits = builder.add(builder.bitcast(args[0], integers), integers(one - root_half))
         mantissa = builder.add(builder.and_(bits, integers(2**52 - 1)), integers(root_half))
         exponent = builder.bitcast(builder.or_(builder.lshr(bits, integers(52)), integers(magic)), reals)
@@ -181,7 +183,8 @@ def _power_of_two(_: Any, lanes: Any) -> Any:
     pair = types.UniTuple(lanes, 2)
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        integers, reals = ir.VectorType(ir.IntType(32), lanes.width), args[0].type
+        integers = ir.VectorType(ir.IntType(32), lanes.width)
+        reals = args[0].type
         biased = builder.fptosi(builder.fadd(args[0], reals(127.5)), integers)
         rest = builder.fsub(args[0], builder.sitofp(builder.sub(biased, integers(127)), reals))
         return context.make_tuple(builder, pair, [builder.bitcast(builder.shl(biased, integers(23)), reals), rest])
@@ -191,7 +194,10 @@ def _power_of_two(_: Any, lanes: Any) -> Any:
 
 @kernel
 def exp(x: Any) -> Any:
-    """e^x of float32 lanes at or below 0, to a relative 2e-7. Below −40 it stays at e^−40, clear of denormals."""
+    """e^x of float32 lanes at or below 0, to a relative (3 + |x|) × 1e-7.
+
+    Below −40 it stays at e^−40, clear of denormals.
+    """
     power, rest = _power_of_two(where(x > -40.0, x, -40.0) * (1 / math.log(2)))
     r = rest * math.log(2)
     return power * (1.0 + r * (1.0 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720)))))))
