@@ -10,7 +10,7 @@ from covarlab.methods import DEFAULTS, PLAIN_DEFAULTS, MethodChoice, parameters_
 from covarlab.methods.presets import preset_named
 from covarlab.methods.records import MethodRecord
 from covarlab.methods.scoring import TIME_LIMIT, check_cost, score_blocks
-from covarlab.msa.alignment import Alignment, read_alignment
+from covarlab.msa.alignment import Alignment, AlignmentSource, read_alignment
 from covarlab.msa.alphabet import PROTEIN
 from covarlab.msa.filters import FilterChoice, resolve_filters
 from covarlab.msa.parts import with_whole_query
@@ -26,7 +26,7 @@ from covarlab.version import __version__
 
 
 def analyze(
-    alignment: Source | Alignment,
+    alignment: AlignmentSource,
     structure: Source | Structure | None = None,
     *,
     methods: MethodChoice | None = None,

@@ -1,51 +1,76 @@
-"""Bokeh figures as ipywidgets that work offline, and survive a reload of the page."""
+"""Bokeh figures as ipywidgets that work offline, survive a reload of the page, and say what a user picked."""
 
+import json
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import ipywidgets
-from bokeh.models import LayoutDOM
+from bokeh.core.serialization import UnknownReferenceError
+from bokeh.models import Column, LayoutDOM
 from bokeh.resources import Resources
 from jupyter_bokeh.widgets import BokehModel
 
+from covarlab.widgets.markup import web_file
 
-class Figure(ipywidgets.Box):
-    """Shows one Bokeh figure or table. Attach its callbacks first."""
+
+class Canvas(ipywidgets.Box):
+    """Shows one Bokeh figure or table at a time. Attach its callbacks first."""
 
     def __init__(self, model: LayoutDOM | None = None, **options: Any) -> None:
         # Views are made level by level. So the loader has run before the figure, one level deeper, needs it.
         self._slot = ipywidgets.Box(layout={"width": "100%", "overflow": "visible"})
+        self._current: _Current | None = None
         super().__init__([_loader(), self._slot], **options)
         self.add_class("covarlab-figure")
         self.show(model)
 
     def show(self, model: LayoutDOM | None) -> None:
-        """Replace what is shown."""
-        old, self.model = self._slot.children, model
-        self._slot.children = [] if model is None else [_Current(model)]
-        for widget in old:
-            widget.close()
+        """Replace what is shown. The widget stays, for the browser goes on writing to one that was closed."""
+        self.model = model
+        children = [] if model is None else [model]
+        if self._current:
+            self._current.root.children = children
+        elif children:
+            self._current = _Current(Column(children=children))
+            self._slot.children = [self._current]
+
+    @property
+    def revision(self) -> int:
+        """A number that grows whenever what is shown changes."""
+        return self._current.changes + 1 if self._current else 0
 
 
 class _Current(BokehModel):
     """BokehModel gives each new view the data that it had when it was made. This one gives today's."""
 
-    def __init__(self, model: LayoutDOM) -> None:
-        self._changed = False
-        super().__init__(model, _view_count=0, layout={"width": "100%"})
+    def __init__(self, root: Column) -> None:
+        self.root = root
+        self.changes = 0
+        super().__init__(root, _view_count=0, layout={"width": "100%"})
         self.observe(self._catch_up, "_view_count")
 
     def _document_patched(self, event: Any) -> None:
-        self._changed |= event.setter is not self
+        if event.setter is not self or getattr(event, "attr", "") in ("start", "end", "visible"):
+            self.changes += 1
         super()._document_patched(event)
 
+    def _sync_model(self, *message: Any) -> None:
+        with suppress(UnknownReferenceError):  # news of a figure that has been replaced since
+            super()._sync_model(*message)
+
     def _catch_up(self, change: Any) -> None:
-        if self._changed and change.new > change.old:
+        if self.changes and change.new > change.old:
             self.render_bundle = self._model_to_traits(self._model)
 
     def close(self) -> None:
         ipywidgets.DOMWidget.close(self)  # BokehModel's own fails when it is called twice
+
+
+def on_pick(model: LayoutDOM, act: Callable[[dict[str, Any]], None]) -> None:
+    """Call `act` with whatever web/picks.js says that a user picked in this model."""
+    model.on_change("tags", lambda _name, _old, tags: act(json.loads(tags[0])))
 
 
 @cache
@@ -55,10 +80,10 @@ def _loader() -> ipywidgets.Output:
     Put in a cell's output instead, they would swell the saved notebook, and be lost when that cell is run again.
     """
     library = "\n".join(Resources(mode="inline", components=["bokeh", "bokeh-widgets", "bokeh-tables"]).js_raw)
-    mends, rules = (Path(__file__).with_name(name).read_text(encoding="utf-8") for name in ("bridge.js", "panels.css"))
-    script = f"if (!window.Bokeh?.Tables) {{ (function (define, exports) {{\n{library}\n}}).call(window) }}\n{mends}"
-    outputs = [
-        {"output_type": "display_data", "data": {kind: text}, "metadata": {}}
-        for kind, text in (("application/javascript", script), ("text/html", f"<style>{rules}</style>"))
-    ]
+    script = f"if (!window.Bokeh?.Tables) {{ (function (define, exports) {{\n{library}\n}}).call(window) }}\n"
+    parts = {
+        "application/javascript": script + web_file("picks.js") + web_file("bridge.js"),
+        "text/html": f"<style>{web_file('panels.css')}</style>",
+    }
+    outputs = [{"output_type": "display_data", "data": {kind: text}, "metadata": {}} for kind, text in parts.items()]
     return ipywidgets.Output(outputs=outputs, layout={"display": "none"})

@@ -1,58 +1,59 @@
-"""What the 3D view draws, as plain data for scene.js."""
+"""What the 3D view draws, as plain data: for web/scene.js, and for the scripts of other viewers."""
 
 from collections.abc import Mapping, Set
 from itertools import pairwise
 from typing import Any
 
 import gemmi
-import numpy as np
 import pandas as pd
-from bokeh.palettes import Viridis256
 
-from covarlab.analysis.columns import conservation, covariation
-from covarlab.export.drawing import Drawing, mmcif
-from covarlab.export.pairs import KINDS, kinds
-from covarlab.structure.reading import LOW_PLDDT
-from covarlab.widgets.style import PICKED, UNSURE
+from covarlab.export.drawing import KINDS, PLAIN, Drawing, Rod, Sketch, kinds, mmcif
+from covarlab.widgets.shown import CANDIDATES
+from covarlab.widgets.style import PICKED
 from covarlab.widgets.view import View
 
-PLAIN, PATH = "#BBBBBB", "#56B4E9"
-SCALE = Viridis256
+PATH = "#56B4E9"
+_KEYS = {"touching": "touch", "apart": "don't touch", "between_copies": "touch between copies"}
 
 
 class Scene:
     """`model` is fixed. The methods describe the parts that follow the view."""
 
     def __init__(self, view: View) -> None:
-        self.view, self.drawing = view, Drawing(view.result)
+        self.view = view
+        self.shown = view.shown
+        self.drawing = Drawing(view.result)
         self.model = viewer_model(self.drawing.structure, self.drawing.positions, self.drawing.polymer)
+        self.model["names"] = self.shown.names
 
-    def links(self) -> list[dict[str, Any]]:
-        """A rod for each shown pair that the structure has. The picked pair, or residue's pairs, are thicker."""
-        view = self.view
-        rods = {tuple(rod["pair"]): rod for rod in self.rods(view.pairs.drop_duplicates(["i", "j"]))}
-        for pair, rod in rods.items():
-            rod["radius"] *= 2 if view.residue in pair else 1
-        marked = {(min(step), max(step)): PATH for step in pairwise(view.picked_path)}
-        for pair, colour in (marked | ({view.pair: PICKED} if view.pair else {})).items():
-            if found := rods.get(pair) or self._rod(pair[0], pair[1], False):
-                rods[pair] = found | {"colour": colour, "radius": 0.5}
-        return list(rods.values())
+    def candidates(self) -> list[tuple[int, int, Rod]]:
+        """Every rod that some threshold shows, with the first n that does and the first that no longer does.
 
-    def rods(self, pairs: pd.DataFrame) -> list[dict[str, Any]]:
-        """Plain rods for a table's pairs."""
-        view, rods = self.view, []
-        for i, j, method, rank, kind in zip(
-            *(pairs[k].tolist() for k in ("i", "j", "method", "rank")), kinds(pairs), strict=True
-        ):
-            if rod := self._rod(i, j, kind == "between_copies"):
-                colour = KINDS[kind] if view.pair_colour == "contact" else view.colours[method]
-                rods.append(rod | {"colour": colour, "radius": 0.22, "rank": rank})
-        return rods
+        Coloured by method, a pair has a rod for each method that holds it, and is drawn in stripes.
+        """
 
-    def _rod(self, i: int, j: int, between_copies: bool) -> dict[str, Any] | None:
-        ends, name = self.drawing.ends(i, j, between_copies), f"{self.view.names[i]} – {self.view.names[j]}"
-        return ends and {"from": ends[0].point, "to": ends[1].point, "pair": [i, j], "name": name}
+        def rods() -> list[tuple[int, int, Rod]]:
+            table = self.shown.candidates
+            if self.view.pair_colour == "contact":
+                groups, colours, until = kinds(table).tolist(), KINDS, table["leads_until"]
+            else:
+                groups, colours, until = table["method"].tolist(), self.shown.colours, table["until"]
+            found = self.drawing.rods(table, groups, colours)
+            return [own for own in zip(table["since"].tolist(), until.tolist(), found, strict=True) if own[2]]
+
+        return self.shown.memo("rods", CANDIDATES | {"pair_colour"}, rods, self.shown.most)
+
+    def rods(self) -> list[Rod]:
+        return [rod for since, until, rod in self.candidates() if since <= self.view.n < until]
+
+    def marked(self) -> list[Rod]:
+        """The thick rods: the picked pair, whether or not it is among those shown, and its path."""
+        steps = [(min(step), max(step)) for step in pairwise(self.shown.picked_path)]
+        groups = dict.fromkeys(steps, "path") | ({self.view.pair: "picked"} if self.view.pair else {})
+        if not groups:
+            return []
+        table: pd.DataFrame = self.shown.table_of(list(groups))
+        return list(filter(None, self.drawing.rods(table, list(groups.values()), {"path": PATH, "picked": PICKED})))
 
     def picked(self) -> list[int]:
         """The positions whose side chains are drawn."""
@@ -60,15 +61,37 @@ class Scene:
 
     def colours(self) -> dict[int, str]:
         """The cartoon's colour at each position; those left out are plain."""
-        view = self.view
-        if view.structure_colour == "plain":
-            return dict.fromkeys(view.result.i.values[view.result.plddt_i.values < LOW_PLDDT].tolist(), UNSURE)
-        if view.structure_colour == "conservation":
-            values = conservation(view.result).values
+        return self.shown.track.colours(self.shown.track_values(self.view.n))
+
+    def keys(self, n: int) -> list[tuple[str, str]]:
+        """The colours in use at a threshold, and what they stand for."""
+        shown = self.shown
+        if self.view.pair_colour == "contact":
+            is_oligomer = shown.memo("oligomer", CANDIDATES, lambda: shown.candidates["between_copies"].any())
+            keys = [(KINDS[kind], text) for kind, text in _KEYS.items() if is_oligomer or kind != "between_copies"]
         else:
-            values = covariation(view.result, view.pairs).values
-        shades = np.round(255 * values / (values.max() or 1)).clip(0).astype(int)
-        return {position: SCALE[shade] for position, shade in zip(view.names, shades, strict=True)}
+            keys = [(shown.colours[method], method) for method in shown.drawn_methods]
+        return keys + shown.track.keys(shown.track_values(n))
+
+    def parts(self) -> dict[str, Any]:
+        """The scene as web/scene.js takes it."""
+        return {
+            "links": list(map(as_link, self.rods())),
+            "marked": list(map(as_link, self.marked())),
+            "residue": self.view.residue,
+            "picked": self.picked(),
+            "colours": self.colours(),
+            "ligands": self.view.ligands,
+        }
+
+    def sketch(self) -> Sketch:
+        """The scene as the scripts for PyMOL and ChimeraX take it."""
+        picked = dict.fromkeys(self.picked(), PICKED)
+        return Sketch(self.drawing, self.rods(), self.marked(), self.colours(), picked, self.view.ligands)
+
+
+def as_link(rod: Rod) -> dict[str, Any]:
+    return {"from": rod.ends[0].point, "to": rod.ends[1].point, "pair": list(rod.pair), "colour": rod.colour}
 
 
 def viewer_model(shown: gemmi.Structure, positions: Mapping[str, int], polymer: Set[str]) -> dict[str, Any]:
@@ -79,6 +102,7 @@ def viewer_model(shown: gemmi.Structure, positions: Mapping[str, int], polymer: 
     return {
         "cif": mmcif(shown),
         "positions": [positions.get(label) for _, label in atoms],
+        "names": {},
         "own": [k for k, (own, label) in enumerate(atoms) if own and label in polymer],
         "others": [k for k, (own, label) in enumerate(atoms) if not own and label in polymer],
         "ligands": [k for k, (_, label) in enumerate(atoms) if label not in polymer],

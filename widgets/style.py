@@ -13,7 +13,8 @@ from covarlab.result.layout import methods_of
 from covarlab.result.settings import settings_of
 
 # From Okabe and Ito's palette for colour-blind readers.
-BLUE, ORANGE, GREY, PICKED = "#0072B2", "#E69F00", "#999999", "#CC79A7"
+BLUE, ORANGE, GREY = "#0072B2", "#E69F00", "#999999"
+PICKED = "#44CC00"  # unlike any method's
 UNSURE = "#F0E442"  # residues of low pLDDT
 MARKERS = ("circle", "square", "triangle", "diamond", "inverted_triangle", "hex", "plus", "star")
 _SPARE_COLOURS = ("#66AA55", "#EE8866", "#6699CC", "#DD88CC", "#88CCBB")  # no method has these

@@ -1,8 +1,7 @@
 """The controls and the selection that panels share."""
 
-import math
 from collections.abc import Callable
-from functools import cached_property
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -11,44 +10,47 @@ import traitlets
 import xarray as xr
 
 from covarlab.analysis import ranking
-from covarlab.analysis.contacts import chance
-from covarlab.analysis.graphs import indirect_path
-from covarlab.analysis.numbering import find_residue, residue_names
-from covarlab.analysis.overlap import membership
+from covarlab.analysis.numbering import find_residue
 from covarlab.errors import InputError, check_choice
-from covarlab.result.layout import check_method, has_structure, index_of, methods_of
-from covarlab.result.settings import settings_of
+from covarlab.result.layout import check_method, check_result, index_of
+from covarlab.result.settings import settings_of, with_settings
 from covarlab.structure.distances import MEASURES
-from covarlab.widgets.style import method_colours
-
-MAX_PAIRS = 5000
-LEVELS = {"min_score": "score", "min_probability": "probability"}
-CONTACTS = frozenset({"cutoff", "measure"})
-SEPARATION = frozenset({"min_separation", "between_chains"})
-RANKING = CONTACTS | SEPARATION | {"methods"}
-SHOWN = RANKING | {"n", "min_score", "min_probability", "agreement", "held_by", "exclusive"}
-SELECTION = frozenset({"pair", "residue"})
+from covarlab.widgets.shown import LEVELS, MAX_PAIRS, Shown
+from covarlab.widgets.tracks import TRACKS
 
 
 class View(traitlets.HasTraits):
-    """What is shown of a result. Set an attribute, or several with `update`, and every panel follows.
+    """What is shown of a result. Set a control, or several with `update`, and every linked panel follows.
+
+    Args:
+        controls: Any of the attributes below, but `pairs`. The rest start as the result was saved from the Explorer,
+            or else at their defaults.
 
     Attributes:
         methods: The methods shown. The first leads: it ranks partners, and `min_score` is on its scale.
-        n: How many pairs each method shows.
+        n: How many pairs each method shows; L/2 at first, and up to 5,000.
         min_score: If set, `n` follows it: the number of the leading method's pairs that score this or more.
         min_probability: The same by probability, for a leading method that gives one.
-        min_separation, cutoff, measure: Which pairs are ranked, and which count as contacts.
+        min_separation, cutoff, measure: Which pairs are ranked, and which count as contacts, as in `top_pairs`.
         between_chains: Rank only the pairs between the chains of a paired alignment.
         agreement: Above 1, show the pairs that at least so many of the result's methods have in their top `n`.
         held_by, exclusive: Or show the pairs that all these methods have there and, if exclusive, no others.
         layout: "overlay", or "triangles" for the methods to take the map's two halves in turn.
+        zoom: The map's left, right, top and bottom edges, as positions; None for all of it.
         pair_colour: "contact" or "method", in 3D.
-        structure_colour: "plain", "covariation" or "conservation".
+        structure_colour: "plain", "covariation" or "conservation", in 3D and along the map.
         ligands: Whether ligands are drawn.
         path: Whether the picked pair's shortest path through the other shown pairs is drawn.
         pair: The picked (i, j), or None.
         residue: The picked position, or None. Text such as "E:195" is read as a number in the structure.
+        pairs: The pairs that are shown: the columns of `top_pairs`, with `rank` and `method`.
+
+    Example:
+        >>> import covarlab as cl
+        >>> view = View(cl.analyze(*cl.example("trypsin"), methods="mi"), n=20)
+        >>> view.residue = "S195"
+        >>> view.residue, len(view.pairs)
+        (177, 20)
     """
 
     methods = traitlets.Any(())
@@ -63,45 +65,30 @@ class View(traitlets.HasTraits):
     held_by = traitlets.Any(())
     exclusive = traitlets.Bool(False)
     layout = traitlets.Enum(("overlay", "triangles"), "overlay")
+    zoom = traitlets.Any(None, allow_none=True)
     pair_colour = traitlets.Enum(("contact", "method"), "contact")
-    structure_colour = traitlets.Enum(("plain", "covariation", "conservation"), "plain")
+    structure_colour = traitlets.Unicode("plain")
     ligands = traitlets.Bool(True)
     path = traitlets.Bool(False)
     pair = traitlets.Any(None, allow_none=True)
     residue = traitlets.Any(None, allow_none=True)
 
     def __init__(self, result: xr.Dataset, **controls: Any) -> None:
-        if not isinstance(result, xr.Dataset) or "score" not in result:
-            raise InputError(f"A panel shows what analyze() or load() returned, not a {type(result).__name__}.")
+        check_result(result)
         super().__init__()
-        self._result = result
+        self._shown = Shown(self, result)
         self._listeners: list[Callable[[set[str]], None]] = []
-        self._memos: dict[str, tuple[Any, Any]] = {}
-        self.update(methods=methods_of(result)[0], n=self.size // 2, measure=ranking.default_measure(result))
-        self.update(min_separation=ranking.default_separation(result))
+        self.update(
+            methods=self.shown.methods[0],
+            n=self.shown.size // 2,
+            measure=ranking.default_measure(result),
+            min_separation=ranking.default_separation(result),
+        )
+        for name, value in settings_of(result).view.items():
+            with suppress(InputError):  # the result may have been cut since
+                self.update(**{name: value})
         self._initial = self.state()
         self.update(**controls)
-
-    @property
-    def result(self) -> xr.Dataset:
-        return self._result
-
-    @property
-    def size(self) -> int:
-        return self.result.sizes["i"]
-
-    @property
-    def has_structure(self) -> bool:
-        return has_structure(self.result)
-
-    @cached_property
-    def names(self) -> dict[int, str]:
-        """Each position's name, such as "S195"."""
-        return dict(zip(self.result.i.values.tolist(), residue_names(self.result).tolist(), strict=True))
-
-    @cached_property
-    def colours(self) -> dict[str, str]:
-        return method_colours(self.result)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name.startswith("_") or name == "notify_change":  # traitlets swaps that method while it holds changes
@@ -111,6 +98,26 @@ class View(traitlets.HasTraits):
 
     def __repr__(self) -> str:
         return f"View({', '.join(f'{name}={value!r}' for name, value in self.state().items())})"
+
+    @property
+    def shown(self) -> Shown:
+        """What follows from the controls: the pairs, their names and colours, and the status line."""
+        return self._shown
+
+    @property
+    def result(self) -> xr.Dataset:
+        """The result that is viewed."""
+        return self.shown.result
+
+    @property
+    def pairs(self) -> pd.DataFrame:
+        """The pairs that are shown."""
+        return self.shown.pairs
+
+    @property
+    def level(self) -> str | None:
+        """Which of "min_score" and "min_probability" sets the threshold; None if `n` does."""
+        return next((name for name in LEVELS if getattr(self, name) is not None), None)
 
     def state(self) -> dict[str, Any]:
         """Every control and the selection, by name."""
@@ -127,33 +134,42 @@ class View(traitlets.HasTraits):
             for name, value in controls.items():
                 check_choice("control", name, before)
                 super().__setattr__(name, value)
-            if self.min_probability is not None and not self.gives_probability(self.methods[0]):
+            if self.min_probability is not None and self.methods[0] not in self.shown.with_probability:
                 raise InputError(f"{self.methods[0]} gives no probability. Lead with a method that does, or set n.")
         except (traitlets.TraitError, InputError) as error:
             for name, value in before.items():
                 super().__setattr__(name, value)
             raise InputError(str(error)) from None
         if self.level:
-            super().__setattr__("n", np.count_nonzero(self.leading(self.level) >= getattr(self, self.level)))
+            values = self.shown.leading(self.level, self.methods[0])
+            super().__setattr__("n", np.count_nonzero(values >= getattr(self, self.level)))
         if changed := {name for name, value in self.state().items() if value != before[name]}:
             for listener in self._listeners:
                 listener(changed)
 
-    def copy(self) -> "View":
-        """An unlinked view that shows the same."""
-        return View(self.result, **self.state())
+    def copy(self, **controls: Any) -> "View":
+        """An unlinked view that shows the same, but for these controls."""
+        view = View(self.result, **self.state())
+        view.update(**controls)
+        return view
 
     def listen(self, listener: Callable[[set[str]], None]) -> None:
         """Call `listener` with the names of what changed, after each change."""
         self._listeners.append(listener)
 
-    def code(self) -> str:
+    def code(self, panel: str = "Explorer") -> str:
         """Lines of Python that recreate this view of a `result`."""
         changed = {name: value for name, value in self.state().items() if value != self._initial[name]}
         if self.level:
             changed.pop("n", None)
         arguments = "".join(f", {name}={value!r}" for name, value in changed.items())
-        return f"from covarlab.widgets import Explorer\n\nExplorer(result{arguments})"
+        return f"from covarlab.widgets import {panel}\n\n{panel}(result{arguments})"
+
+    def kept_in_result(self) -> xr.Dataset:
+        """The result, with this view as the one that it opens on."""
+        return with_settings(
+            self.result, view={name: value for name, value in self.state().items() if _is_set(name, value)}
+        )
 
     @traitlets.validate("methods", "held_by")
     def _check_methods(self, proposal: Any) -> tuple[str, ...]:
@@ -161,6 +177,18 @@ class View(traitlets.HasTraits):
         if not len(names) and proposal.trait.name == "methods":
             raise InputError("Show at least one method.")
         return tuple(dict.fromkeys(str(check_method(self.result, name)) for name in names))
+
+    @traitlets.validate("structure_colour")
+    def _check_track(self, proposal: Any) -> str:
+        check_choice("structure_colour", proposal.value, TRACKS)
+        return proposal.value
+
+    @traitlets.validate("zoom")
+    def _check_zoom(self, proposal: Any) -> tuple[float, ...] | None:
+        edges = proposal.value
+        if edges is not None and not (np.shape(edges) == (4,) and edges[0] < edges[1] and edges[2] < edges[3]):
+            raise InputError(f"zoom={edges!r} must be four positions: left, right, top and bottom.")
+        return None if edges is None else tuple(round(float(edge), 1) for edge in edges)
 
     @traitlets.validate("residue")
     def _check_residue(self, proposal: Any) -> int | None:
@@ -179,89 +207,12 @@ class View(traitlets.HasTraits):
             return find_residue(self.result, residue)
         return int(self.result.i.values[index_of(self.result, residue)])
 
-    def _memo(self, name: str, controls: Any, compute: Callable[[], Any]) -> Any:
-        """The value last computed under this name, while these controls stay as they are."""
-        key = [getattr(self, control) for control in sorted(controls)]
-        if name not in self._memos or self._memos[name][0] != key:
-            self._memos[name] = key, compute()
-        return self._memos[name][1]
 
-    @property
-    def separation(self) -> Any:
-        """The `min_separation` that the analyses take."""
-        return math.inf if self.between_chains else self.min_separation
+def _is_set(name: str, value: Any) -> bool:
+    """A control that is off is not saved, since setting it would switch off the one that stands in its place."""
+    return value not in (None, ()) and (name, value) != ("agreement", 1)
 
-    @property
-    def contact_options(self) -> dict[str, Any]:
-        """The controls, as the keywords that the analyses take."""
-        return {"min_separation": self.separation, "measure": self.measure, "cutoff": self.cutoff}
 
-    def ranked(self, method: str) -> np.ndarray:
-        """Array offsets of the method's pairs at this separation, best first."""
-        return self._memo(f"ranked {method}", SEPARATION, lambda: ranking.ranked(self.result, method, self.separation))
-
-    @property
-    def level(self) -> str | None:
-        """Which of `LEVELS` sets the threshold; None if `n` does."""
-        return next((name for name in LEVELS if getattr(self, name) is not None), None)
-
-    def leading(self, level: str) -> np.ndarray:
-        """The leading method's best scores or probabilities, in order."""
-        values = self.result[LEVELS[level]].sel(algorithm=self.methods[0]).values
-        return np.minimum.accumulate(values[tuple(self.ranked(self.methods[0])[:, :MAX_PAIRS])])
-
-    def gives_probability(self, method: str) -> bool:
-        return bool(self.result.probability.sel(algorithm=method).notnull().any())
-
-    def predicts_contacts(self, method: str) -> bool:
-        return settings_of(self.result).predicts_contacts(method)
-
-    def title(self, method: str) -> str:
-        """A method's name, with a warning if it measures more than covariation."""
-        return f"{method} (contact prediction)" if self.predicts_contacts(method) else method
-
-    @property
-    def chance(self) -> float:
-        return self._memo("chance", RANKING, lambda: chance(self.result, **self.contact_options))
-
-    @property
-    def pairs(self) -> pd.DataFrame:
-        """The pairs that are shown: the columns of `top_pairs`, with `rank` and `method`."""
-        return self._memo("pairs", SHOWN, self._pairs)
-
-    @property
-    def selection_rule(self) -> str:
-        """In words, which pairs `agreement` or `held_by` keep; empty if neither is in use."""
-        if self.held_by:
-            return f"held by {'just ' * self.exclusive}{' and '.join(self.held_by)}"
-        return f"held by {self.agreement} or more methods" if self.agreement > 1 else ""
-
-    @property
-    def drawn_methods(self) -> list[str]:
-        """The methods that the shown pairs may come from. A pair that several hold is shown under the first."""
-        others = methods_of(self.result) if self.selection_rule else []
-        return list(self.held_by or dict.fromkeys([*self.methods, *others]))
-
-    @property
-    def picked_path(self) -> list[int]:
-        """The picked pair's shortest other path, if that is asked for and there is one."""
-        if not (self.path and self.pair and self.has_structure):
-            return []
-        return indirect_path(self.result, self.pairs, self.pair[0], self.pair[1])
-
-    def _pairs(self) -> pd.DataFrame:
-        tables = [
-            ranking.pair_table(self.result, method, self.ranked(method)[:, : self.n], self.measure, self.cutoff)
-            .reset_index()
-            .assign(method=method)
-            for method in self.drawn_methods
-        ]
-        pairs = pd.concat(tables, ignore_index=True)
-        if not self.selection_rule:
-            return pairs
-        held = membership(self.result, {name: self.ranked(name)[:, : self.n] for name in methods_of(self.result)})
-        kept = held[list(self.held_by)].all(axis=1) & (held.sum(axis=1) >= self.agreement)
-        if self.exclusive:
-            kept &= held.sum(axis=1) == len(self.held_by)
-        pairs = pairs.drop_duplicates(["i", "j"])
-        return pairs[pd.MultiIndex.from_frame(pairs[["i", "j"]]).isin(held.index[kept])].reset_index(drop=True)
+def view_of(source: xr.Dataset | View, **controls: Any) -> View:
+    """A new view of a result, or a copy of a view, with these controls."""
+    return source.copy(**controls) if isinstance(source, View) else View(source, **controls)

@@ -1,19 +1,21 @@
 """An nglview widget that shows a scene, and gives the present one to each new view."""
 
+import base64
 import json
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import traitlets
 from IPython.utils.capture import capture_output
+
+from covarlab.widgets.markup import web_file
 
 with capture_output():  # importing nglview displays a widget, whose front end is not found
     import nglview
 
 nglview.color.ColormakerRegistry.close()
 
-_SCRIPT = "\n".join(Path(__file__).with_name(name).read_text(encoding="utf-8") for name in ("scene.js", "viewer.js"))
+_SCRIPT = web_file("scene.js") + web_file("viewer.js")
 
 
 class Viewer(nglview.NGLWidget):
@@ -24,14 +26,19 @@ class Viewer(nglview.NGLWidget):
     _view_module_version = traitlets.Unicode(">=3.1.5").tag(sync=True)
 
     def __init__(self, model: dict[str, Any], on_pick: Callable[[dict[str, Any]], None], height: int) -> None:
-        self._model, self._on_pick = model, on_pick
+        self._model = model
+        self._on_pick = on_pick
         self.scene: dict[str, Any] = {}
+        self.picture: bytes | None = None  # as the browser last drew it
+        self.on_picture: Callable[[], None] = lambda: None
         super().__init__(height=f"{height}px", width="400px", layout={"height": f"{height}px", "overflow": "hidden"})
         self.add_class("covarlab-viewer")
 
     def show(self, **parts: Any) -> None:
         """Redraw the parts that differ. The camera stays where it is."""
-        if changed := {name: part for name, part in parts.items() if part != self.scene.get(name)}:
+        if changed := {
+            name: part for name, part in parts.items() if name not in self.scene or part != self.scene[name]
+        }:
             self.scene |= changed
             self._remote_call("executeCode", args=[f"this.el.scene?.show({json.dumps(changed)})"])
 
@@ -49,5 +56,8 @@ class Viewer(nglview.NGLWidget):
             self._remote_call("executeCode", args=[f"{_SCRIPT}\n{start}"])
         elif message.get("type") == "pick":
             self._on_pick(message["pick"])
+        elif message.get("type") == "picture":
+            self.picture = base64.b64decode(message["data"])
+            self.on_picture()
         else:
             self._handle_nglview_custom_msg(widget, message, buffers)

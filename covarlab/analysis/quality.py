@@ -6,8 +6,7 @@ import numpy as np
 import xarray as xr
 
 from covarlab.analysis.columns import by_column, column_conservation
-from covarlab.io.files import Source
-from covarlab.msa.alignment import Alignment, read_alignment
+from covarlab.msa.alignment import AlignmentSource, read_alignment
 from covarlab.msa.alphabet import PROTEIN
 from covarlab.msa.filters import FilterChoice, coverage, identity_to, resolve_filters
 from covarlab.msa.parts import with_whole_query
@@ -26,7 +25,7 @@ VERDICTS = (
 
 
 def assess(
-    alignment: Source | Alignment,
+    alignment: AlignmentSource,
     *,
     reference: str | int = 0,
     filters: FilterChoice = None,

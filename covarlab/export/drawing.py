@@ -1,11 +1,13 @@
 """The model that viewers are given, and the atoms between which a pair is drawn."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import count
 
 import gemmi
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from covarlab.result.layout import structure_of
@@ -18,6 +20,16 @@ from covarlab.structure.reading import Structure
 
 _MOST_ATOMS = 40_000  # past this, no more subunits are added
 
+PLAIN = "#BBBBBB"
+# From Okabe and Ito's palette for colour-blind readers.
+KINDS = {"touching": "#0072B2", "between_copies": "#009E73", "apart": "#E69F00"}
+
+
+def kinds(pairs: pd.DataFrame) -> np.ndarray:
+    """For each pair, which of `KINDS` it is."""
+    flags = [pairs[name].to_numpy(bool, na_value=False) for name in ("between_copies", "contact")]
+    return np.select(flags, ["between_copies", "touching"], "apart")
+
 
 @dataclass(frozen=True)
 class End:
@@ -27,6 +39,16 @@ class End:
     number: str
     atom: str
     point: list[float]
+
+
+@dataclass(frozen=True)
+class Rod:
+    """A pair of positions as it is drawn. `group` is its kind, or its method."""
+
+    pair: tuple[int, int]
+    ends: tuple[End, End]
+    group: str
+    colour: str
 
 
 class Drawing:
@@ -69,13 +91,41 @@ class Drawing:
         self.structure.add_model(model)
         self.structure.remove_alternative_conformations()
 
-    def ends(self, i: int, j: int, between_copies: bool = False) -> tuple[End, End] | None:
+    def end(self, position: int) -> End | None:
+        """A position's atom in the mapped chains, if the structure has it."""
+        return self._ends[position][0] if position in self._ends else None
+
+    def rods(self, pairs: pd.DataFrame, groups: Iterable[str], colours: Mapping[str, str]) -> list[Rod | None]:
+        """A rod for each row of a table from `top_pairs`, in its group's colour; None where the structure lacks it."""
+        rods = []
+        for i, j, across, group in zip(
+            *(pairs[name].tolist() for name in ("i", "j", "between_copies")), groups, strict=True
+        ):
+            ends = self._shortest(i, j, across)
+            rods.append(ends and Rod((i, j), ends, str(group), colours[group]))
+        return rods
+
+    def _shortest(self, i: int, j: int, between_copies: bool) -> tuple[End, End] | None:
         """Where to draw a pair: within the mapped chains, or the shortest way to another copy."""
         if i not in self._ends or j not in self._ends:
             return None
         (a, *other_a), (b, *other_b) = self._ends[i], self._ends[j]
         across = [(a, end) for end in other_b] + [(end, b) for end in other_a] if between_copies else []
         return min(across, key=lambda ends: np.linalg.norm(np.subtract(ends[0].point, ends[1].point)), default=(a, b))
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """All that a viewer is to show: thin `rods` and thick `marked` ones, and by position the chain's `colours` and
+    those of the `picked` residues, whose side chains are drawn.
+    """
+
+    drawing: Drawing
+    rods: Sequence[Rod]
+    marked: Sequence[Rod] = ()
+    colours: Mapping[int, str] = field(default_factory=dict)
+    picked: Mapping[int, str] = field(default_factory=dict)
+    ligands: bool = True
 
 
 def _mapped_chains(result: xr.Dataset) -> tuple[Structure, list[Chain], str | None]:

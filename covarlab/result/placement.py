@@ -176,7 +176,9 @@ def _chain_record(placement: Placement, match: Match, alignment: Alignment, refe
     differences = []
     for offset, k in zip(offsets[differs], residues[differs], strict=True):
         piece = f"{chain.piece_names[k]}:" if chain.joined_from else ""
-        differences.append(f"{piece}{sequence[offset]}{chain.residues[k].seqid}{chain.sequence[k]}")
+        number = str(chain.residues[k].seqid)
+        number = f"({number})" if number[-1].isalpha() else number  # an insertion code would read as a residue
+        differences.append(f"{piece}{sequence[offset]}{number}{chain.sequence[k]}")
     identity = match.identity if match.row == reference else np.count_nonzero(expected == found) / max(len(found), 1)
     positions = int(np.count_nonzero(placement.residues(match) >= 0))
     return ChainRecord(chain.name, alignment.names[match.row], match.identity, positions, float(identity), differences)

@@ -57,6 +57,7 @@ class Settings:
     parts: Sequence[PartRecord]
     blocks: Sequence[BlockRecord]
     structure: StructureRecord | None
+    view: Mapping[str, Any]  # the Explorer's controls, in a result that was saved from it
 
     def predicts_contacts(self, label: str) -> bool:
         """Whether a method is a fitted model, which knows more than covariation."""
@@ -132,4 +133,5 @@ def _parsed(text: str) -> Settings:
         parts=[PartRecord(**own) for own in stored.get("parts", ())],
         blocks=[BlockRecord(**own) for own in stored.get("blocks", ())],
         structure=StructureRecord.from_json(stored["structure"]) if "structure" in stored else None,
+        view=stored.get("view", {}),
     )

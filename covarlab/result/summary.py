@@ -27,7 +27,7 @@ def summary(result: xr.Dataset) -> str:
     Example:
         >>> import covarlab as cl
         >>> print(cl.summary(cl.analyze(*cl.example("dhfr"), methods="mi")).splitlines()[-1])
-        Chain 'A' differs from the reference at 3 residues: N23AP, D37N, S148A
+        Chain 'A' differs from the reference at 2 residues: N(23A)P, S148A
     """
     methods = methods_of(result)
     made = settings_of(result)

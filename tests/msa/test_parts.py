@@ -86,7 +86,7 @@ def test_each_part_is_scored_as_if_alone(is_complex, tmp_path):
     explorer = Explorer(cl.load(tmp_path / "a.nc"), pair=(5, 80))
     hatched = explorer.map.plot.figure.select_one({"name": "not scored"}).data_source.data
     assert sorted(zip(hatched["left"], hatched["bottom"], strict=True)) == [(0.5, 110.5), (70.5, 70.5)]
-    assert all(explorer.open_tab(tab) for tab in explorer.tabs.titles)
+    assert all(explorer.open_tab(tab) for tab in explorer.tab_titles)
     assert "not scored" in export(result, tmp_path / "a.svg")[0].read_text()
 
 

@@ -28,4 +28,4 @@ def test_a_cut_complex_is_refitted_from_the_rows_and_columns_that_made_it():
     xr.testing.assert_allclose(cl.stability(saved, "mfdca", resamples=3), cl.stability(cut, "mfdca", resamples=3))
     assert "40 rows × 26 positions of seq0; 8 fragments dropped" in cl.summary(saved)
     explorer = Explorer(saved, pair=(3, 25))
-    assert all(explorer.open_tab(tab) for tab in explorer.tabs.titles)
+    assert all(explorer.open_tab(tab) for tab in explorer.tab_titles)

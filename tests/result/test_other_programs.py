@@ -95,7 +95,7 @@ def test_casp_rr_goes_out_and_comes_back(from_20, tmp_path):
     result = cl.load(tmp_path / "a.nc")
     pd.testing.assert_frame_equal(cl.top_pairs(result, "mine", min_separation=6)[["i", "j"]], pairs[["i", "j"]])
     explorer = Explorer(result, methods=["mine", "mi"])
-    assert all(explorer.open_tab(tab) for tab in explorer.tabs.titles)
+    assert all(explorer.open_tab(tab) for tab in explorer.tab_titles)
 
 
 @pytest.mark.parametrize(

@@ -3,32 +3,56 @@
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import xarray as xr
 
 from covarlab.errors import check_choice
 from covarlab.export import pairs
 from covarlab.io.files import FilePath, write_text
+from covarlab.result.storage import save
 from covarlab.widgets.files import figures
-from covarlab.widgets.files.page import page
+from covarlab.widgets.files.page import Page
 from covarlab.widgets.plots.contact_map import MapPlot
-from covarlab.widgets.view import View
+from covarlab.widgets.scene import Scene
+from covarlab.widgets.tracks import PLAIN
+from covarlab.widgets.view import View, view_of
 
-SUFFIXES = (*pairs.SUFFIXES, *figures.SUFFIXES, ".html")
+SUFFIXES = (*pairs.SUFFIXES, *figures.SUFFIXES, ".html", ".nc")
 
 
 def export(source: xr.Dataset | View, path: FilePath, **controls: Any) -> list[Path]:
-    """Write the pairs that a view shows, or that these controls would, as the path's ending says. Returns the files.
+    """Write what a view shows, for a paper, a spreadsheet, another viewer or a colleague.
 
-    .csv, .rr, .pml and .cxc are as in `write_pairs`; .svg, .pdf and .png are the map; .html is a linked map, slider
-    and 3D view that needs neither Python nor a network.
+    Args:
+        source: A result, or a panel's `view`.
+        path: Its ending picks the kind. .csv and .rr are the pairs. .pml and .cxc are the 3D view, for PyMOL and
+            ChimeraX. .svg, .pdf and .png are the map. .html is a linked map, slider and 3D view that needs neither
+            Python nor a network. .nc is the whole result, which then opens on this view.
+
+    Returns:
+        The files written.
     """
     check_choice("file type", suffix := Path(path).suffix.lower(), SUFFIXES)
-    view = source.copy() if isinstance(source, View) else View(source)
-    view.update(**controls)
+    view = view_of(source, **controls)
+    if suffix in pairs.SCRIPTS:
+        return pairs.write_sketch(Scene(view).sketch(), path)
     if suffix in pairs.SUFFIXES:
-        return pairs.write_pairs(view.result, view.pairs, path)
+        return pairs.write_pairs(view.result, _with_track(view), path)
     if suffix == ".html":
-        write_text(path, page(view))
+        write_text(path, Page(view).html)
+    elif suffix == ".nc":
+        save(view.kept_in_result(), path)
     else:
-        figures.save_figure(MapPlot(view, size=480).figure, path)
+        plot = MapPlot(view, size=480).figure
+        plot.title.text = "\n".join(text for _, text in view.shown.status(view.n))
+        figures.save_figure(plot, path)
     return [Path(path)]
+
+
+def _with_track(view: View) -> pd.DataFrame:
+    """The shown pairs, with the track's value at each end."""
+    track = view.shown.track
+    if track is PLAIN:
+        return view.pairs
+    values = view.shown.track_values(view.n).to_series()
+    return view.pairs.assign(**{f"{track.name}_{end}": view.pairs[end].map(values) for end in "ij"})

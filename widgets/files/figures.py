@@ -1,6 +1,7 @@
 """Bokeh figures redrawn by Matplotlib, so that a plot is written once and saving it needs no browser."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from bokeh import models
 
 from covarlab.errors import InputError, check_choice
 from covarlab.io.files import FilePath, replacing
+from covarlab.widgets.plots.residue_axis import ticks_between
 
 SUFFIXES = (".svg", ".pdf", ".png")
 _POINTS = 0.6  # to a pixel
@@ -41,6 +43,13 @@ def save_figure(plot: models.LayoutDOM, path: FilePath, dpi: int = 300) -> None:
         figure.savefig(scratch, format=suffix[1:], dpi=dpi, bbox_inches="tight")
 
 
+def as_png(plot: models.LayoutDOM) -> bytes:
+    """A small picture of any plot, at the size that it has on screen."""
+    with TemporaryDirectory() as folder:
+        save_figure(plot, path := Path(folder, "plot.png"), dpi=110)
+        return path.read_bytes()
+
+
 def _redraw(plot: models.Plot, axes: Any) -> None:
     from matplotlib.legend_handler import HandlerTuple
     from matplotlib.ticker import FuncFormatter, PercentFormatter
@@ -57,6 +66,7 @@ def _redraw(plot: models.Plot, axes: Any) -> None:
         if isinstance(own.formatter, models.CustomJSTickFormatter):
             numbers = own.formatter.args["numbers"]
             axis.set_major_formatter(FuncFormatter(lambda tick, _, numbers=numbers: numbers.get(f"{tick:g}", "")))
+            axis.set_ticks(ticks_between(own.ticker, span.start, span.end))
             axes.set_aspect("equal")
         elif isinstance(own.formatter, models.NumeralTickFormatter):
             axis.set_major_formatter(PercentFormatter(1, decimals=0))

@@ -1,58 +1,106 @@
-"""One HTML file with the linked map, slider and 3D view."""
+"""One HTML page with the linked map, slider and 3D view. It needs neither Python nor a network."""
 
 import gzip
 import json
 from html import escape
-from pathlib import Path
+from typing import Any
 
+import xarray as xr
 from bokeh.embed import components
 from bokeh.layouts import column
-from bokeh.models import CustomJS, Slider, TapTool
+from bokeh.models import CustomJS, Slider
 from bokeh.resources import Resources
 
 from covarlab.data import FOLDER
-from covarlab.export.pairs import KINDS
+from covarlab.result.settings import settings_of
 from covarlab.result.summary import summary
-from covarlab.widgets.panels.base import key
+from covarlab.widgets.markup import key, note, web_file
 from covarlab.widgets.plots.contact_map import MapPlot
-from covarlab.widgets.scene import Scene
-from covarlab.widgets.view import MAX_PAIRS, View
+from covarlab.widgets.scene import Scene, as_link
+from covarlab.widgets.view import View, view_of
 
 
-def page(view: View) -> str:
-    """The page holds up to 3L pairs of each shown method, and starts at the view's threshold."""
-    start = view.n
-    if not view.selection_rule:  # which pairs methods agree on depends on n, so that choice stays as it is
-        view.n = min(max(3 * view.size, start), MAX_PAIRS)
-    plot, pairs = MapPlot(view, size=480), view.pairs
-    slider = Slider(start=0, end=max(view.n, 1), value=start, title="Top pairs", width=520, name="threshold")
+class Page:
+    """The linked map, slider and 3D view, shown in a cell with no widgets: for Colab, VS Code and published notebooks.
+
+    It goes on working without a kernel, and adds about 4 MB to the notebook.
+
+    Args:
+        source: A result, or a panel's `view` to show the same.
+
+    Attributes:
+        html: The whole page, as `export` writes it.
+
+    Example:
+        >>> import covarlab as cl
+        >>> Page(cl.analyze(*cl.example("rhomboid"), methods="mi"), n=40)
+        <Page: mi, 40 pairs>
+    """
+
+    def __init__(self, source: xr.Dataset | View, **controls: Any) -> None:
+        self._view = view_of(source, **controls)
+        self.html = _html(self._view)
+
+    def __repr__(self) -> str:
+        return f"<Page: {', '.join(self._view.methods)}, {len(self._view.pairs)} pairs>"
+
+    def _repr_html_(self) -> str:
+        look = "width: 100%; height: 720px; border: 0; background: white"
+        return f'<div><iframe sandbox="allow-scripts allow-downloads" style="{look}" srcdoc="{escape(self.html)}"></iframe></div>'
+
+
+def _html(view: View) -> str:
+    shown = view.shown
+    plot = MapPlot(view, size=380)
+    slider = Slider(start=0, end=max(shown.most, 1), value=view.n, title="Top pairs", width=440, name="threshold")
     slider.js_on_change("value", CustomJS(code="covarlab.show()"))
-    plot.figure.add_tools(TapTool(renderers=[plot.spot_renderer], mode="replace", visible=False))
-    plot.spots.selected.js_on_change("indices", CustomJS(code="covarlab.tapped()"))
-    table = pairs[["rank"]].assign(
-        method=pairs["method"].map({name: view.title(name) for name in view.drawn_methods}),
-        contact=pairs["contact"].astype("Int8").fillna(-1),
-    )
-    data = {"pairs": table.astype(object).to_dict("records"), "span": view.result.i.values[[0, -1]].tolist()}
+    plot.figure.js_on_change("tags", CustomJS(code="covarlab.pick(JSON.parse(cb_obj.tags[0]))"))
     scripts = [*Resources(mode="inline", components=["bokeh", "bokeh-widgets"]).js_raw]
-    keys = ""
-    if view.has_structure:
-        scene = Scene(view)
-        data |= {"model": scene.model, "rods": scene.rods(pairs), "colours": scene.colours()}
+    if shown.has_structure:
         scripts.append(gzip.decompress((FOLDER / "ngl" / "ngl.js.gz").read_bytes()).decode())
-        legend = KINDS if view.pair_colour == "contact" else {name: view.colours[name] for name in view.drawn_methods}
-        keys = " ".join(key(colour, name.replace("_", " ")) for name, colour in legend.items())
-    scripts += [(Path(__file__).parents[1] / name).read_text(encoding="utf-8") for name in ("scene.js", "page.js")]
-    scripts.append(f"window.covarlab = startPage({json.dumps(data).replace('<', chr(92) + 'u003c')})")
+    scripts += map(web_file, ("picks.js", "scene.js", "page.js"))
+    scripts.append("window.covarlab = startPage({})".format(json.dumps(_data(view, plot)).replace("<", "\\u003c")))
     embedded, holder = components(column(slider, plot.figure))
-    about = escape(summary(view.result)).replace("\n", "<br>")
+    definitions = f"Separation ≥ {view.min_separation}; contacts under {view.cutoff:g} Å ({view.measure})"
+    if view.between_chains:
+        definitions += "; only pairs between chains"
+    about = "<br>".join(map(note, [definitions, *summary(view.result).split("\n")]))
     return f"""<!doctype html>
-<html lang="en"><meta charset="utf-8"><title>Covariation in {escape(view.result.attrs["reference"])}</title>
-<body style="font: 14px sans-serif; margin: 16px">
-<p id="status"></p>
-<div style="display: flex; flex-wrap: wrap; gap: 16px">{holder}
-<div><div id="viewer" style="width: 600px; height: 560px"></div>{keys}</div></div>
-<p style="color: #666">{about}<br>Separation ≥ {view.min_separation}; contacts under {view.cutoff:g} Å ({view.measure}).</p>
+<html lang="en"><meta charset="utf-8"><title>Covariation in {escape(settings_of(view.result).reference)}</title>
+<style>{web_file("panels.css")}</style>
+<body style="font: 13px sans-serif; margin: 8px">
+<p><span id="status"></span> {note(shown.context)} <b id="picked"></b></p>
+<div style="display: flex; flex-wrap: wrap; gap: 12px">{holder}
+<div style="flex: 1 1 320px; min-width: 0" {"" if shown.has_structure else "hidden"}>
+<div id="viewer" style="height: 490px; overflow: hidden"></div><div id="keys"></div></div></div>
+<p>{about}</p>
 {"".join(f"<script>{script}</script>" for script in scripts)}{embedded}
 </body></html>
 """
+
+
+def _data(view: View, plot: MapPlot) -> dict[str, Any]:
+    """What web/page.js needs. Whatever depends on the threshold is worked out here, for each one."""
+    shown = view.shown
+    scene = Scene(view) if shown.has_structure else None
+    steps = []
+    before: dict[int, str] = {}
+    for n in range(shown.most + 1):
+        colours = shown.track.colours(shown.track_values(n)) if n == 0 or shown.track.follows_pairs else before
+        changed = {position: colour for position, colour in colours.items() if before.get(position) != colour}
+        step: dict[str, Any] = {"status": " ".join(key(*own) for own in shown.status(n)), "colours": changed}
+        if scene and (n == 0 or shown.track.follows_pairs):
+            step["keys"] = " ".join(key(*own) for own in scene.keys(n))
+        steps.append(step)
+        before = colours
+    data = {
+        "steps": steps,
+        "spots": {name: column.tolist() for name, column in plot.candidates().items()},
+        "names": shown.names,
+        "span": plot.span,
+        "picked": {"pair": view.pair, "residue": view.residue},
+    }
+    if scene:
+        rods = [{"since": since, "until": until, **as_link(rod)} for since, until, rod in scene.candidates()]
+        data |= {"model": scene.model, "rods": rods, "parts": scene.parts()}
+    return data

@@ -1,17 +1,17 @@
 """What panels share: following a view, and binding controls to it."""
 
 from collections.abc import Iterable, Set
-from html import escape
 from typing import Any, ClassVar
 
 import ipywidgets
 import xarray as xr
 
-from covarlab.widgets.bridge import Figure
+from covarlab.widgets.bridge import Canvas
+from covarlab.widgets.panels.keeping import Kept
 from covarlab.widgets.view import View
 
 
-class Panel(ipywidgets.VBox):
+class Panel(Kept):
     """Give a panel a result and any of `View`'s controls; or another panel's `view`, to link the two."""
 
     watches: ClassVar[Set[str]] = frozenset()
@@ -20,10 +20,14 @@ class Panel(ipywidgets.VBox):
         super().__init__()
         self.view = source if isinstance(source, View) else View(source)
         self.view.update(**controls)
-        self._paused, self._missed, self._redrawing = False, set[str](), False
+        self.shown = self.view.shown
+        self._paused = False
+        self._redrawing = False
+        self._missed: set[str] = set()
         self._bound: list[tuple[ipywidgets.ValueWidget, str]] = []
-        self.add_class("covarlab")
-        self.children = [*self.build(), Figure()]  # even an empty Figure brings the style sheet
+        clear = ipywidgets.Button(layout={"display": "none"}).add_class("covarlab-clear")  # Esc presses it
+        clear.on_click(lambda _: self.pick({}))
+        self.children = [*self.build(), clear, Canvas()]  # even an empty Canvas brings the style sheet
         self._follow(set(self.watches))
         self.view.listen(self._follow)
 
@@ -50,11 +54,19 @@ class Panel(ipywidgets.VBox):
         if not self._redrawing:
             self.view.update(**controls)
 
+    def pick(self, picked: dict[str, Any]) -> None:
+        """Let a `pair` or a `residue`, or nothing, take the selection's place."""
+        self.ask(**{"pair": None, "residue": None} | picked)
+
+    def recipe(self) -> str:
+        return self.view.code(type(self).__name__)
+
     def _follow(self, changed: set[str]) -> None:
         self._missed |= changed & self.watches
         if self._paused:
             return
-        self._redrawing, missed, self._missed = True, self._missed, set()
+        missed, self._missed = self._missed, set()
+        self._redrawing = True
         try:
             for widget, control in self._bound:
                 value = getattr(self.view, control)
@@ -65,6 +77,7 @@ class Panel(ipywidgets.VBox):
                 self.redraw(missed)
         finally:
             self._redrawing = False
+        self.keep_soon()
 
 
 def row(*children: ipywidgets.Widget, align: str = "center") -> ipywidgets.Box:
@@ -76,11 +89,5 @@ def dropdown(label: str, options: Iterable[Any]) -> ipywidgets.Dropdown:
     return ipywidgets.Dropdown(options=list(options), description=label, layout={"width": "max-content"})
 
 
-def note(text: str, kind: str = "note") -> str:
-    """Small print as HTML. The text stays text."""
-    return f'<span class="covarlab-{kind}">{escape(text)}</span>'
-
-
-def key(colour: str, text: str) -> str:
-    """A colour and what it stands for, as HTML. The text stays text."""
-    return f'<span class="covarlab-key"><span style="color:{colour}">●</span> {escape(text)}</span>'
+def checkbox(label: str) -> ipywidgets.Checkbox:
+    return ipywidgets.Checkbox(description=label, indent=False, layout={"width": "auto"})

@@ -5,13 +5,16 @@ from typing import Any, ClassVar
 
 import ipywidgets
 import xarray as xr
-from bokeh.models import LayoutDOM, TapTool
+from bokeh.models import ColumnDataSource, CustomJS, LayoutDOM, TapTool
 from bokeh.plotting import figure
 
 import covarlab.widgets.plots as plots
-from covarlab.widgets.bridge import Figure
-from covarlab.widgets.panels.base import Panel, dropdown, note, row
-from covarlab.widgets.view import CONTACTS, RANKING, SEPARATION, SHOWN
+from covarlab.docstrings import sections
+from covarlab.widgets.bridge import Canvas, on_pick
+from covarlab.widgets.markup import key, note
+from covarlab.widgets.panels.base import Panel, checkbox, dropdown, row
+from covarlab.widgets.shown import CONTACTS, RANKING, SEPARATION, SHOWN
+from covarlab.widgets.style import PICKED
 
 
 class PlotPanel(Panel):
@@ -21,23 +24,23 @@ class PlotPanel(Panel):
 
     def build(self) -> list[ipywidgets.Widget]:
         self.figures = row(align="flex-start")
-        self.caption = ipywidgets.HTML(note((type(self).__doc__ or "").replace("`", "")))
+        self.caption = ipywidgets.HTML(note(sections(type(self))[""]))
         return [self.caption, self.figures]
 
     def draw(self) -> list[LayoutDOM]:
         return []
 
     def redraw(self, changed: Set[str]) -> None:
-        if self.needs_structure and not self.view.has_structure:
+        if self.needs_structure and not self.shown.has_structure:
             self.caption.value = note("This panel needs a structure. Add one with with_structure(result, path).")
             return
         drawn = self.draw()
-        self.figures.children = self.figures.children or [Figure() for _ in drawn]
+        self.figures.children = self.figures.children or [Canvas() for _ in drawn]
         for holder, plot in zip(self.figures.children, drawn, strict=True):
             holder.show(plot)
 
     @property
-    def shown(self) -> xr.Dataset:
+    def chosen(self) -> xr.Dataset:
         """The result with only the shown methods."""
         return self.view.result.sel(algorithm=list(self.view.methods))
 
@@ -45,15 +48,12 @@ class PlotPanel(Panel):
 def on_click(plot: figure, act: Callable[[dict[str, Any]], None]) -> figure:
     """Call `act` with the row behind whichever of the plot's "targets" is clicked."""
     targets = plot.select_one({"name": "targets"})
-    source, targets.nonselection_glyph = targets.data_source, None
-
-    def clicked(_name: str, _old: list[int], indices: list[int]) -> None:
-        if indices:
-            source.selected.indices = []
-            act({name: column[indices[0]] for name, column in source.data.items()})
-
-    plot.add_tools(TapTool(renderers=[targets], mode="replace", visible=False))
-    source.selected.on_change("indices", clicked)
+    source = targets.data_source
+    targets.nonselection_glyph = None
+    tell = "const [row] = source.selected.indices; source.selected.indices = []; covarlabPicks.tell(plot, {row})"
+    callback = CustomJS(args={"plot": plot, "source": source}, code=tell)
+    plot.add_tools(TapTool(renderers=[targets], mode="replace", callback=callback, visible=False))
+    on_pick(plot, lambda pick: act({name: column[pick["row"]] for name, column in source.data.items()}))
     return plot
 
 
@@ -64,29 +64,48 @@ class Precision(PlotPanel):
 
     def draw(self) -> list[LayoutDOM]:
         view = self.view
-        found = plots.plot_contacts_found(self.shown, **view.contact_options)
-        return [found, plots.plot_precision(self.shown, measure=view.measure, cutoff=view.cutoff)]
+        found = plots.plot_contacts_found(self.chosen, **self.shown.contact_options)
+        return [found, plots.plot_precision(self.chosen, measure=view.measure, cutoff=view.cutoff)]
 
 
 class Overlap(PlotPanel):
     """Click a cell or a bar to show just its pairs, in the map and in 3D."""
 
-    watches = CONTACTS | SEPARATION | {"n"}
+    watches = CONTACTS | SEPARATION | {"n", "held_by", "exclusive", "agreement"}
 
     def build(self) -> list[ipywidgets.Widget]:
-        everything = ipywidgets.Button(description="Show all pairs again", layout={"width": "auto"})
-        everything.on_click(lambda _: self.ask(agreement=1))
+        self.everything = ipywidgets.Button(description="Show all pairs again", layout={"width": "auto"})
+        self.everything.on_click(lambda _: self.ask(agreement=1))
+        self.outcome = ipywidgets.HTML().add_class("covarlab-outcome")
         caption, figures = super().build()
-        return [row(caption, everything), figures]
+        return [row(caption, self.outcome, self.everything), figures]
 
     def draw(self) -> list[LayoutDOM]:
         view = self.view
-        matrix = plots.plot_overlap(view.result, view.n, min_separation=view.separation)
-        upset = plots.plot_upset(view.result, view.n, **view.contact_options)
+        matrix = plots.plot_overlap(view.result, view.n, min_separation=self.shown.separation)
+        upset = plots.plot_upset(view.result, view.n, **self.shown.contact_options)
+        look = {"fill_color": None, "line_color": PICKED, "line_width": 3}
+        self.marked_cells = ColumnDataSource({"x": [], "y": []}, name="marked cells")
+        self.marked_bar = ColumnDataSource({"x": []}, name="marked bar")
+        matrix.rect("x", "y", 0.95, 0.95, source=self.marked_cells, **look)
+        bars = upset.select_one({"name": "targets"})
+        upset.vbar("x", 1, bars.glyph.top, bars.glyph.bottom, source=self.marked_bar, **look)
+        self._sets = [set(methods) for methods in bars.data_source.data["methods"]]
         return [
             on_click(matrix, lambda cell: self.ask(held_by=[cell["algorithm"], cell["other"]], exclusive=False)),
             on_click(upset, lambda bar: self.ask(held_by=bar["methods"], exclusive=True)),
         ]
+
+    def redraw(self, changed: Set[str]) -> None:
+        if changed - {"held_by", "exclusive", "agreement"}:
+            super().redraw(changed)
+        view, held_by = self.view, self.view.held_by
+        is_a_cell = 0 < len(held_by) <= 2 and not view.exclusive
+        cell = [held_by[0], held_by[-1]] if is_a_cell else []
+        self.marked_cells.data = {"x": cell, "y": cell[::-1]}
+        self.marked_bar.data = {"x": [k for k, own in enumerate(self._sets) if view.exclusive and own == set(held_by)]}
+        self.outcome.value = key(PICKED, self.shown.status(view.n)[0][1]) if self.shown.rule else ""
+        self.everything.layout.display = None if self.shown.rule else "none"
 
 
 class Periodicity(PlotPanel):
@@ -95,7 +114,7 @@ class Periodicity(PlotPanel):
     watches, needs_structure = frozenset({"methods"}), True
 
     def draw(self) -> list[LayoutDOM]:
-        return [plots.plot_periodicity(self.shown)]
+        return [plots.plot_periodicity(self.chosen)]
 
 
 class Paths(PlotPanel):
@@ -106,11 +125,10 @@ class Paths(PlotPanel):
     def build(self) -> list[ipywidgets.Widget]:
         self.view.path = True
         caption, figures = super().build()
-        tick = ipywidgets.Checkbox(description="Show it", indent=False, layout={"width": "auto"})
-        return [row(caption, self.bind(tick, "path")), figures]
+        return [row(caption, self.bind(checkbox("Show it"), "path")), figures]
 
     def draw(self) -> list[LayoutDOM]:
-        return [plots.plot_paths(self.shown, min_separation=self.view.separation)]
+        return [plots.plot_paths(self.chosen, min_separation=self.shown.separation)]
 
 
 class Network(PlotPanel):
@@ -125,6 +143,8 @@ class Network(PlotPanel):
 
     def draw(self) -> list[LayoutDOM]:
         view = self.view
-        network = plots.plot_network(view.result, view.methods[0], view.n, **view.contact_options)
-        curves = plots.plot_transitivity(self.shown, view.n, min_separation=view.separation, formula=self.formula.value)
-        return [on_click(network, lambda node: self.ask(residue=node["i"], pair=None)), curves]
+        network = plots.plot_network(view.result, view.methods[0], view.n, **self.shown.contact_options)
+        curves = plots.plot_transitivity(
+            self.chosen, view.n, min_separation=self.shown.separation, formula=self.formula.value
+        )
+        return [on_click(network, lambda node: self.pick({"residue": node["i"]})), curves]

@@ -1,38 +1,48 @@
 """The contact map, on which a click picks a pair."""
 
 from collections.abc import Set
+from typing import Any
 
 import ipywidgets
-from bokeh.models import TapTool
+import numpy as np
 
-from covarlab.widgets.bridge import Figure
+from covarlab.widgets.bridge import Canvas, on_pick
 from covarlab.widgets.panels.base import Panel
 from covarlab.widgets.plots.contact_map import MapPlot
-from covarlab.widgets.view import CONTACTS, SELECTION, SHOWN
+from covarlab.widgets.shown import CANDIDATES, CONTACTS, SELECTION, SHOWN
 
 
 class ContactMap(Panel):
-    """The shown pairs as spots, over the structure's contacts."""
+    """The shown pairs as spots over the structure's contacts. Click a spot to pick its pair, and beside one to clear."""
 
-    watches = SHOWN | SELECTION | {"layout"}
+    watches = SHOWN | SELECTION | {"layout", "zoom", "structure_colour"}
 
     def build(self) -> list[ipywidgets.Widget]:
         self.plot = MapPlot(self.view, size=350)
-        self.plot.figure.add_tools(TapTool(renderers=[self.plot.spot_renderer], mode="replace", visible=False))
-        self.plot.spots.selected.on_change("indices", self._tapped)
-        return [Figure(self.plot.figure)]
+        self._zoomed_by_hand = False
+        on_pick(self.plot.figure, self.pick)
+        self.plot.figure.on_event("rangesupdate", self._zoomed)
+        return [Canvas(self.plot.figure)]
 
-    def _tapped(self, _name: str, _old: list[int], indices: list[int]) -> None:
-        spots = self.plot.spots
-        if hits := [k for k in indices if k < len(spots.data["x"])]:
-            best = min(hits, key=spots.data["rank"].__getitem__)
-            spots.selected.indices = []  # or a second click on this spot would go unheard
-            self.ask(pair=(spots.data["x"][best], spots.data["y"][best]), residue=None)
+    def _zoomed(self, event: Any) -> None:
+        edges = (*sorted((event.x0, event.x1)), *sorted((event.y0, event.y1)))
+        self._zoomed_by_hand = True
+        try:
+            self.ask(zoom=None if np.allclose(edges, self.plot.whole, atol=0.3) else edges)
+        finally:
+            self._zoomed_by_hand = False
 
     def redraw(self, changed: Set[str]) -> None:
+        plot = self.plot
+        if changed & (SHOWN | {"layout"}):
+            plot.draw_pairs()
         if changed & CONTACTS:
-            self.plot.draw_contacts()
-        if changed - SELECTION:
-            self.plot.draw_pairs()
+            plot.draw_contacts()
+        if changed & CANDIDATES:
+            plot.draw_keys()
+        if "structure_colour" in changed or (changed & SHOWN and self.shown.track.follows_pairs):
+            plot.draw_track()
         if changed & SELECTION:
-            self.plot.draw_selection()
+            plot.draw_selection()
+        if "zoom" in changed and not self._zoomed_by_hand:  # the hand may have moved on since
+            plot.draw_zoom()

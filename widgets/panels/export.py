@@ -1,15 +1,17 @@
 """A button that writes what is shown to a file."""
 
 import base64
+import os
 from html import escape
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
 import ipywidgets
 
-from covarlab.result.storage import save
 from covarlab.widgets.files import export
-from covarlab.widgets.panels.base import Panel, dropdown, note, row
+from covarlab.widgets.markup import note
+from covarlab.widgets.panels.base import Panel, dropdown, row
 
 _KINDS = {
     "Pairs, as CSV": ".csv",
@@ -22,31 +24,37 @@ _KINDS = {
     "Web page with map and 3D": ".html",
     "The whole result": ".nc",
 }
+_USUAL_NAME = "covariation"
 _LARGEST_LINK = 20_000_000
 
 
 class Export(Panel):
-    """Writes into the kernel's folder, never over a file that is there, and offers the file for download."""
+    """A button that writes what is shown to a file, never over one that is there, and offers it for download."""
 
     def build(self) -> list[ipywidgets.Widget]:
-        self.kind, self.name = dropdown("Write", _KINDS.items()), ipywidgets.Text("covariation", description="named")
-        self.button, self.message = ipywidgets.Button(description="Export", button_style="primary"), ipywidgets.HTML()
+        self.kind = dropdown("Write", _KINDS.items())
+        self.name = ipywidgets.Text(_USUAL_NAME, description="named")
+        self.button = ipywidgets.Button(description="Export", button_style="primary")
+        self.message = ipywidgets.HTML().add_class("covarlab-live")
         self.button.on_click(self._export)
         return [row(self.kind, self.name, self.button), self.message]
 
     def _export(self, _button: Any) -> None:
-        stem = Path(self.name.value).name.removesuffix(self.kind.value) or "covariation"
-        path, number = Path(stem + self.kind.value), 1
         try:
-            while path.exists():
-                path = Path(f"{stem}-{(number := number + 1)}{self.kind.value}")
-            if path.suffix == ".nc":
-                save(self.view.result, path)
-            written = [path] if path.suffix == ".nc" else export(self.view, path)
+            written = export(self.view, _unused(self.name.value.strip(), self.kind.value))
         except (ValueError, OSError) as error:
             self.message.value = note(str(error), "error")
         else:
-            self.message.value = f"Wrote {', '.join(map(_link, written))} {note(f'in {Path.cwd()}')}"
+            self.message.value = f"Wrote {', '.join(map(_link, written))} {note(f'in {written[0].resolve().parent}')}"
+
+
+def _unused(name: str, suffix: str) -> Path:
+    """The file that a name means, in whichever folder it says, numbered if it is taken."""
+    stem = Path(name.removesuffix(suffix)).expanduser()
+    if not name or name.endswith(("/", os.sep)):
+        stem /= _USUAL_NAME
+    numbered = (stem.with_name(f"{stem.name}-{number}{suffix}") for number in count(2))
+    return next(path for path in chain([stem.with_name(stem.name + suffix)], numbered) if not path.exists())
 
 
 def _link(path: Path) -> str:

@@ -20,8 +20,10 @@ from covarlab.homology.writing import format_pair
 from covarlab.io.files import Source
 from covarlab.msa.alignment import AlignmentSource
 from covarlab.structure.superposition import superpose
-from covarlab.widgets.bridge import Figure
-from covarlab.widgets.panels.base import dropdown, key, note, row
+from covarlab.widgets.bridge import Canvas
+from covarlab.widgets.markup import key, note
+from covarlab.widgets.panels.base import dropdown, row
+from covarlab.widgets.panels.keeping import Kept
 from covarlab.widgets.plots.homologs import plot_matrix
 from covarlab.widgets.scene import viewer_model
 from covarlab.widgets.style import BLUE, ORANGE
@@ -39,7 +41,7 @@ _TOP = {"profile": "#009E73", "CM": "#D55E00", "both": "#CC79A7"}
 _SIDE = {"frame_width": 300, "frame_height": 300}
 
 
-class PairExplorer(ipywidgets.VBox):
+class PairExplorer(Kept):
     """Align two families, and watch the alignment and its superposition change as you move the weights and gap costs.
 
     Args:
@@ -81,8 +83,8 @@ class PairExplorer(ipywidgets.VBox):
         }
         self.status = ipywidgets.HTML()
         self.text = ipywidgets.HTML(layout={"max_height": "360px", "overflow": "auto"})
-        self.scores = Figure()
-        self.maps = Figure()
+        self.scores = Canvas()
+        self.maps = Canvas()
         self.viewer = self._viewer()
         keys = [key(BLUE, "query"), key(ORANGE, "template"), note("top ten by"), *map(key, _TOP.values(), _TOP)]
         beside = [self.viewer, ipywidgets.HTML(" ".join(keys))] if self.viewer else []
@@ -90,7 +92,6 @@ class PairExplorer(ipywidgets.VBox):
         super().__init__(
             [row(self.mode, self.status), row(*self.sliders.values()), pictures, row(self.maps, self.text)]
         )
-        self.add_class("covarlab")
         self._resetting = False
         self.mode.observe(self._reset, "value")
         for slider in self.sliders.values():

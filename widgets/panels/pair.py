@@ -6,20 +6,22 @@ import ipywidgets
 import numpy as np
 
 from covarlab.analysis.ranking import distances
-from covarlab.result.layout import index_of, methods_of
-from covarlab.widgets.bridge import Figure
-from covarlab.widgets.panels.base import Panel, key, note
+from covarlab.result.layout import index_of
+from covarlab.widgets.bridge import Canvas
+from covarlab.widgets.markup import key, note
+from covarlab.widgets.panels.base import Panel
 from covarlab.widgets.plots.combinations import plot_combinations
-from covarlab.widgets.view import SEPARATION
+from covarlab.widgets.shown import SEPARATION
 
 
 class PairDetail(Panel):
-    """The picked pair's rank under each method, and its residue combinations."""
+    """Why the picked pair scores: its rank under each method, and which residues occur together there."""
 
     watches = SEPARATION | {"pair", "measure"}
 
     def build(self) -> list[ipywidgets.Widget]:
-        self.text, self.figure = ipywidgets.HTML(layout={"max_width": "420px"}), Figure()
+        self.text = ipywidgets.HTML(layout={"max_width": "400px"})
+        self.figure = Canvas()
         return [self.figure, self.text]
 
     def redraw(self, changed: Set[str]) -> None:
@@ -29,16 +31,16 @@ class PairDetail(Panel):
         if not view.pair:
             self.text.value = note("Pick a pair in the map, the table or the structure to see why it scores.")
             return
-        a, b = (index_of(view.result, position) for position in view.pair)
+        a, b = index_of(view.result, view.pair)
         parts = []
-        for method in methods_of(view.result):
-            first, second = view.ranked(method)
+        for method in self.shown.methods:
+            first, second = self.shown.ranked(method)
             rank = np.flatnonzero((first == a) & (second == b)) + 1
-            text = f"{view.title(method)}: " + (f"rank {rank[0]:,}" if len(rank) else "not ranked")
+            text = f"{self.shown.title(method)}: " + (f"rank {rank[0]:,}" if len(rank) else "not ranked")
             if not np.isnan(probability := view.result.probability.sel(algorithm=method).values[a, b]):
                 text += f", probability {probability:.2f}"
-            parts.append(key(view.colours[method], text))
-        if view.has_structure:
+            parts.append(key(self.shown.colours[method], text))
+        if self.shown.has_structure:
             distance = distances(view.result, view.measure)[a, b]
             parts.append(note("distance unknown" if np.isnan(distance) else f"{distance:.1f} Å apart"))
             if not np.isnan(between := distances(view.result, view.measure, "distance_between")[a, b]):

@@ -1,18 +1,21 @@
 """Is my alignment good enough?"""
 
+from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 import ipywidgets
 import xarray as xr
 
 from covarlab.analysis.quality import assess
-from covarlab.io.files import Source
-from covarlab.msa.alignment import Alignment, read_alignment
-from covarlab.msa.filters import Filters, resolve_filters
+from covarlab.msa.alignment import AlignmentSource, read_alignment
+from covarlab.msa.filters import resolve_filters
 from covarlab.result.layout import alignment_of
 from covarlab.result.settings import settings_of
-from covarlab.widgets.bridge import Figure
-from covarlab.widgets.panels.base import note, row
+from covarlab.widgets.bridge import Canvas
+from covarlab.widgets.markup import note
+from covarlab.widgets.panels.base import row
+from covarlab.widgets.panels.keeping import Kept
 from covarlab.widgets.plots.quality import plot_quality
 
 _LABELS = {
@@ -24,49 +27,57 @@ _LABELS = {
 }
 
 
-class Quality(ipywidgets.VBox):
-    """Depth, gaps, coverage and identity, with filters to try. Pass its `filters` to `analyze`.
+class Quality(Kept):
+    """Is my alignment good enough? Its depth, gaps, coverage and identity, with sliders to try the filters.
 
-    Give it an alignment and any of `assess`'s keywords, or a result.
+    Args:
+        source: An alignment, as `assess` takes it, or a result.
+        options: Any of `assess`'s keywords.
+
+    Attributes:
+        filters: The filters as the sliders stand, to pass to `analyze`.
     """
 
-    def __init__(self, source: Source | Alignment | xr.Dataset, **options: Any) -> None:
+    def __init__(self, source: AlignmentSource | xr.Dataset, **options: Any) -> None:
         if isinstance(source, xr.Dataset):
             made = settings_of(source)
             used = {"filters": made.filters, "positions": made.positions, "lengths": made.lengths}
             options = {"reference": made.reference_index, **used, **options}
             source = alignment_of(source)
-        self._alignment, start = read_alignment(source), resolve_filters(options.pop("filters", None))
+        self._alignment = read_alignment(source)
         self._options = options
-        look = {"layout": {"width": "280px"}, "style": {"description_width": "112px"}, "readout_format": ".0%"}
-        live = len(self._alignment) <= 3000  # a larger one is counted when the slider is let go
+        self.filters = resolve_filters(options.pop("filters", None))
+        look = {"layout": {"width": "280px"}, "style": {"description_width": "128px"}}
+        is_live = len(self._alignment) <= 3000  # a larger one is counted when the slider is let go
         self.sliders = {
-            name: ipywidgets.FloatSlider(
-                getattr(start, name), description=label, max=1, step=0.01, continuous_update=live, **look
+            name: ipywidgets.IntSlider(
+                round(100 * getattr(self.filters, name)), description=f"{label} (%)", continuous_update=is_live, **look
             )
             for name, label in _LABELS.items()
         }
-        self.status, self.figure = ipywidgets.HTML(), Figure()
+        self.status = ipywidgets.HTML()
+        self.figure = Canvas()
         super().__init__([row(*self.sliders.values()), self.status, self.figure])
-        self.add_class("covarlab")
-        for slider in self.sliders.values():
-            slider.observe(self._assess, "value")
+        for name, slider in self.sliders.items():
+            slider.observe(partial(self._slid, name), "value")
         self._assess()
 
-    @property
-    def filters(self) -> Filters:
-        return Filters(**{name: round(slider.value, 4) for name, slider in self.sliders.items()})
+    def _slid(self, name: str, change: Any) -> None:
+        self.filters = replace(self.filters, **{name: change.new / 100})
+        self._assess()
 
-    def _assess(self, _change: Any = None) -> None:
+    def _assess(self) -> None:
         self.quality = quality = assess(self._alignment, filters=self.filters, **self._options)
-        size, depth = quality.sizes["i"], quality.attrs["effective_depth"]
-        changed = {
-            name: value for name, value in vars(self.filters).items() if value != getattr(resolve_filters(None), name)
-        }
-        self.status.value = (
+        size = quality.sizes["i"]
+        depth = quality.attrs["effective_depth"]
+        lines = [
             f"Keeps <b>{quality.attrs['rows']:,}</b> of {len(self._alignment):,} rows and <b>{size:,}</b> positions: "
-            f"{depth:,.0f} effective rows, <b>{depth / max(size, 1):.1f}</b> per position.<br>{quality.attrs['verdict']}"
-            + f"<br>{note(f'To use these filters: analyze(..., filters={changed})')}"
-            * bool(changed)
-        )
+            f"{depth:,.0f} effective rows, <b>{depth / max(size, 1):.1f}</b> per position.",
+            quality.attrs["verdict"],
+        ]
+        usual = asdict(resolve_filters(None))
+        if changed := {name: value for name, value in asdict(self.filters).items() if value != usual[name]}:
+            lines.append(note(f"To use these filters: analyze(..., filters={changed})"))
+        self.status.value = "<br>".join(lines)
         self.figure.show(plot_quality(quality))
+        self.keep_soon()

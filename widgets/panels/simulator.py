@@ -6,8 +6,10 @@ import ipywidgets
 import numpy as np
 
 import covarlab as cl
-from covarlab.widgets.bridge import Figure
-from covarlab.widgets.panels.base import note, row
+from covarlab.widgets.bridge import Canvas
+from covarlab.widgets.markup import note
+from covarlab.widgets.panels.base import row
+from covarlab.widgets.panels.keeping import Kept
 from covarlab.widgets.plots.curves import grid
 from covarlab.widgets.style import BLUE, GREY, ORANGE, new_figure
 
@@ -16,8 +18,13 @@ _COLUMNS, _SHOWN = 30, 12
 _METHODS = cl.MI(zpx=False, gap_power=0), cl.MI3D(zpx=False, gap_power=0), cl.MfDCA(), cl.Gremlin()
 
 
-class Simulator(ipywidgets.VBox):
-    """Plants A–B and B–C among 30 columns. `ranks` has each method's rank of those pairs and of the false A–C."""
+class Simulator(Kept):
+    """Which methods are fooled by a chain of couplings? Plants A–B and B–C among 30 columns, and ranks the false A–C.
+
+    Attributes:
+        ranks: For each method, the ranks of "A–B", "B–C" and "A–C".
+        result: The analysis of the simulated family.
+    """
 
     def __init__(self) -> None:
         look: dict[str, Any] = {
@@ -29,17 +36,15 @@ class Simulator(ipywidgets.VBox):
             ipywidgets.BoundedIntText(at, 1, _COLUMNS, description=name, layout={"width": "90px"})
             for name, at in zip("ABC", (5, 15, 25), strict=True)
         ]
-        self.rows = ipywidgets.SelectionSlider(
-            options=[20, 50, 100, 200, 500, 1000, 2000], value=500, description="Rows", **look
-        )
+        self.rows = ipywidgets.IntSlider(500, min=20, max=2000, step=10, description="Rows", **look)
         self.strength = ipywidgets.FloatSlider(2, max=4, step=0.25, description="Coupling", **look)
         self.ancestry = ipywidgets.FloatSlider(0, max=0.85, step=0.05, description="Ancestry", **look)
         self.gaps = ipywidgets.FloatSlider(0, max=0.3, step=0.05, description="Gaps", **look)
         self.seed = ipywidgets.BoundedIntText(0, 0, 999, description="Draw", layout={"width": "120px"})
-        self.status, self.figure = ipywidgets.HTML(), Figure()
+        self.status = ipywidgets.HTML()
+        self.figure = Canvas()
         controls = [self.rows, self.strength, self.ancestry, self.gaps, *self.chain, self.seed]
         super().__init__([row(*controls), self.status, self.figure])
-        self.add_class("covarlab")
         for control in controls:
             control.observe(self._simulate, "value")
         self._simulate()
@@ -71,3 +76,4 @@ class Simulator(ipywidgets.VBox):
         fooled = [method for method, ranks in self.ranks.items() if ranks["A–C"] <= 3]
         self.status.value = f"The false pair A–C is in the top three of: <b>{', '.join(fooled) or 'no method'}</b>"
         self.figure.show(grid(plots))
+        self.keep_soon()

@@ -4,93 +4,102 @@ from collections.abc import Set
 from typing import Any
 
 import ipywidgets
+import numpy as np
 import pandas as pd
 from bokeh.models import ColumnDataSource, DataTable, HTMLTemplateFormatter, NumberFormatter, TableColumn
 
 from covarlab.analysis.ranking import partners
 from covarlab.errors import InputError
-from covarlab.export.pairs import kinds
-from covarlab.widgets.bridge import Figure
-from covarlab.widgets.panels.base import Panel, note, row
-from covarlab.widgets.style import TEXT
-from covarlab.widgets.view import RANKING, SELECTION, SHOWN
+from covarlab.export.drawing import kinds
+from covarlab.widgets.bridge import Canvas, on_pick
+from covarlab.widgets.markup import note
+from covarlab.widgets.panels.base import Panel, row
+from covarlab.widgets.shown import CANDIDATES, RANKING, SELECTION, SHOWN
+from covarlab.widgets.style import PICKED, TEXT
 
 _CONTACT = {"touching": "yes", "between_copies": "copies", "apart": "no"}
 _THEMED = f"""
 :host {{ color: {TEXT}; }}
 .slick-row, .slick-row.odd, .slick-row.even, [class*="slick-header"], .slick-pane {{ background: none !important; color: {TEXT}; }}
-.slick-cell.selected {{ background: #CC79A755 !important; }}
 .slick-row:hover {{ background: #99999933 !important; cursor: pointer; }}
+.slick-row:has([data-picked=true]) .slick-cell {{ background: {PICKED}44 !important; }}
 .slick-cell {{ border-color: transparent !important; }}
 """
+# A residue's column sorts by position and shows its name, which `<%-` escapes. The first says whose row it is.
+_RESIDUE = '<span data-pair="<%= i %>,<%= j %>" data-picked="<%= picked %>"><%- name_i %></span>'
+_PARTNER = "<%- name_j %>"
 
 
 class PairTable(Panel):
-    """The shown pairs. A click on a heading sorts them, and a click on a row picks its pair."""
+    """The shown pairs as a table. A click on a heading sorts them, and a click on a row picks its pair."""
 
     watches = SHOWN | SELECTION
 
     def build(self) -> list[ipywidgets.Widget]:
-        self.source = ColumnDataSource(self._columns(self._pairs()), name=type(self).__name__)
-        self.source.selected.on_change("indices", self._clicked)
-        # A residue's column sorts by position and shows its name. `<%-` escapes it.
-        named = {axis: HTMLTemplateFormatter(template=f"<%- name_{axis} %>") for axis in "ij"}
+        self.source = ColumnDataSource(self._data(), name=type(self).__name__)
         columns = [
             TableColumn(field="rank", title="Rank", width=45),
-            TableColumn(field="method", title="Method", width=105),
-            TableColumn(field="i", title="Residue", formatter=named["i"], width=60),
-            TableColumn(field="j", title="Partner", formatter=named["j"], width=60),
+            TableColumn(field="method", title="Method", width=90),
+            TableColumn(field="i", title="Residue", formatter=HTMLTemplateFormatter(template=_RESIDUE), width=62),
+            TableColumn(field="j", title="Partner", formatter=HTMLTemplateFormatter(template=_PARTNER), width=62),
             TableColumn(field="score", title="Score", formatter=NumberFormatter(format="0.000"), width=60),
         ]
-        if self.view.has_structure:
-            in_angstroms = NumberFormatter(format="0.0", nan_format="–")
-            columns.append(TableColumn(field="distance", title="Å", formatter=in_angstroms, width=40))
-            columns.append(TableColumn(field="contact", title="Contact", width=60))
-        size = {"width": 450, "height": 280, "row_height": 22, "autosize_mode": "none"}
-        return [
-            Figure(DataTable(source=self.source, columns=columns, index_position=None, stylesheets=[_THEMED], **size))
-        ]
+        if self.shown.has_structure:
+            distances = {"distance": ("Å", 40)}
+            if self.view.result.distance_between.notnull().any():
+                distances["distance_between"] = ("Å, copies", 65)
+            for field, (title, width) in distances.items():
+                one_digit = NumberFormatter(format="0.0", nan_format="–")
+                columns.append(TableColumn(field=field, title=title, formatter=one_digit, width=width))
+            columns.append(TableColumn(field="contact", title="Contact", width=62))
+        table = DataTable(
+            source=self.source,
+            columns=columns,
+            width=sum(column.width for column in columns) + 20,
+            height=280,
+            row_height=22,
+            autosize_mode="none",
+            index_position=None,
+            selectable=False,
+            stylesheets=[_THEMED],
+        )
+        on_pick(table, self.pick)
+        return [Canvas(table)]
 
-    def _pairs(self) -> pd.DataFrame:
-        return self.view.pairs.sort_values("rank", kind="stable")
+    def _rows(self) -> dict[str, np.ndarray]:
+        shown = self.shown
+        columns = shown.memo("table", CANDIDATES, lambda: self._columns(shown.candidates), shown.most)
+        listed = np.flatnonzero(shown.listed(self.view.n))
+        listed = listed[np.argsort(columns["rank"][listed], kind="stable")]
+        return {name: column[listed] for name, column in columns.items()}
 
-    def _columns(self, pairs: pd.DataFrame) -> dict[str, list[Any]]:
-        table = pairs[["rank", "method", "i", "j", "score", "distance"]].assign(
-            name_i=pairs["i"].map(self.view.names),
-            name_j=pairs["j"].map(self.view.names),
+    def _columns(self, pairs: pd.DataFrame) -> dict[str, np.ndarray]:
+        table = pairs[["rank", "method", "i", "j", "score", "distance", "distance_between"]].assign(
+            name_i=pairs["i"].map(self.shown.names),
+            name_j=pairs["j"].map(self.shown.names),
             contact=pd.Series(kinds(pairs), pairs.index).map(_CONTACT).mask(pairs["contact"].isna(), "unknown"),
         )
-        return table.to_dict("list")
-
-    def _clicked(self, _name: str, _old: list[int], indices: list[int]) -> None:
-        data = self.source.data
-        if len(indices) == 1 and indices[0] < len(data["i"]):
-            self._pick((data["i"][indices[0]], data["j"][indices[0]]))
-
-    def _pick(self, pair: tuple[int, int]) -> None:
-        self.ask(pair=pair, residue=None)
+        return {str(name): column.to_numpy() for name, column in table.round(4).items()}
 
     def _is_picked(self, i: int, j: int) -> bool:
         view = self.view
         return {i, j} == set(view.pair) if view.pair else view.residue in (i, j)
 
-    def redraw(self, changed: Set[str]) -> None:
-        if changed - SELECTION:
-            self.source.data = self._columns(self._pairs())
-        self._mark()
+    def _data(self) -> dict[str, list[Any]]:
+        data = {name: column.tolist() for name, column in self._rows().items()}
+        return data | {"picked": list(map(self._is_picked, data["i"], data["j"]))}
 
-    def _mark(self) -> None:
-        pairs = zip(self.source.data["i"], self.source.data["j"], strict=True)
-        self.source.selected.indices = [k for k, pair in enumerate(pairs) if self._is_picked(*pair)]
+    def redraw(self, changed: Set[str]) -> None:
+        self.source.data = self._data()
 
 
 class Partners(PairTable):
-    """Type a residue, or pick one in 3D, to list its partners in the leading method's order."""
+    """What one residue covaries with. Type it, or pick it in 3D, to list its partners in the leading method's order."""
 
     watches = RANKING | SELECTION
 
     def build(self) -> list[ipywidgets.Widget]:
-        example = list(self.view.names.values())[self.view.size // 2]
+        example = list(self.shown.names.values())[self.shown.size // 2]
         self.typed = ipywidgets.Text(
             description="Residue", placeholder=f"such as {example}", continuous_update=False, layout={"width": "200px"}
         )
@@ -105,21 +114,22 @@ class Partners(PairTable):
         except InputError as error:
             self.message.value = note(str(error), "error")
 
-    def _pairs(self) -> pd.DataFrame:
+    def _rows(self) -> dict[str, np.ndarray]:
         view = self.view
         if view.residue is None:
-            return view.pairs[:0]
-        found = partners(view.result, view.residue, view.methods[0], **view.contact_options)
-        return found.reset_index().assign(method=view.methods[0])
+            return self._columns(view.pairs[:0])
+        found = partners(view.result, view.residue, view.methods[0], **self.shown.contact_options)
+        return self._columns(found.reset_index().assign(method=view.methods[0]))
 
-    def _pick(self, pair: tuple[int, int]) -> None:
-        self.ask(pair=pair)
+    def pick(self, picked: dict[str, Any]) -> None:
+        """A click on a partner keeps the residue whose partners are listed."""
+        super().pick(picked and {"residue": self.view.residue, **picked})
 
     def _is_picked(self, i: int, j: int) -> bool:
         return {i, j} == set(self.view.pair or ())
 
     def redraw(self, changed: Set[str]) -> None:
-        if changed - {"pair"}:
-            self.typed.value, self.message.value = self.view.names.get(self.view.residue, ""), ""
-            self.source.data = self._columns(self._pairs())
-        self._mark()
+        if "residue" in changed:
+            self.typed.value = self.shown.names.get(self.view.residue, "")
+            self.message.value = ""
+        super().redraw(changed)

@@ -1,5 +1,6 @@
 """Plots: a result in, and out a Bokeh figure that you can go on editing."""
 
+from covarlab.docstrings import add_shared_arguments
 from covarlab.widgets.plots.combinations import plot_combinations
 from covarlab.widgets.plots.contact_map import plot_contact_map
 from covarlab.widgets.plots.curves import (
@@ -33,3 +34,5 @@ __all__ = [
     "plot_transitivity",
     "plot_upset",
 ]
+
+add_shared_arguments(globals()[name] for name in __all__)

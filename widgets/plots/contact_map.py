@@ -5,36 +5,52 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import xarray as xr
-from bokeh.models import ColumnDataSource, CustomJSTickFormatter, HoverTool, Range1d
+from bokeh.models import ColumnDataSource, CustomJS, HoverTool, Range1d
 from bokeh.plotting import figure
 
-from covarlab.analysis.numbering import residue_numbers
 from covarlab.analysis.ranking import distances
-from covarlab.export.pairs import KINDS
+from covarlab.export.drawing import KINDS
 from covarlab.result.settings import settings_of
 from covarlab.structure.reading import LOW_PLDDT
+from covarlab.widgets.plots.residue_axis import label_by_residue
+from covarlab.widgets.shown import CANDIDATES
 from covarlab.widgets.style import GREY, MARKERS, PICKED, UNSURE, new_figure
-from covarlab.widgets.view import View
+from covarlab.widgets.view import View, view_of
 
 _ELEMENTS = {"H": ("helix", "#CC6677", 0.8), "E": ("strand", "#DDCC77", 0.5)}
+_APART = "x"
 
 
-def plot_contact_map(result: xr.Dataset, **controls: Any) -> figure:
-    """The contact map. `controls` are those of `View`, such as `methods`, `n` and `layout`."""
-    return MapPlot(View(result, **controls), size=480).figure
+def plot_contact_map(result: xr.Dataset | View, **controls: Any) -> figure:
+    """Which pairs covary, as spots over the structure's contacts. A pair that doesn't touch is a cross.
+
+    Args:
+        result: What `analyze` or `load` returned, or a panel's `view`.
+
+    Returns:
+        A Bokeh figure.
+
+    Example:
+        >>> import covarlab as cl
+        >>> plot = plot_contact_map(cl.analyze(*cl.example("rhomboid"), methods="mi"), n=40)
+        >>> plot.title.text = "GlpG"
+    """
+    return MapPlot(view_of(result, **controls), size=480).figure
 
 
 class MapPlot:
-    """The map's figure, and the three parts of it that can be redrawn."""
+    """The map's figure, and the parts of it that can be redrawn. A tap tells the nearest pair to `on_pick`."""
 
     def __init__(self, view: View, size: int) -> None:
-        self.view, result = view, view.result
-        first, last = result.i.values[[0, -1]].tolist()
-        self._span = first - 0.5, last + 0.5
-        self._margin = margin = 0.035 * (last - first + 1) * view.has_structure
-        self._largest_spot = float(np.clip(4.5 * size / view.size, 8, 16))
-        label = f"Residue number in the {'structure' if view.has_structure else 'reference'}"
-        low, high = self._span[0] - margin, self._span[1]
+        self.view = view
+        self.shown = view.shown
+        first, last = view.result.i.values[[0, -1]].tolist()
+        self.span = first - 0.5, last + 0.5
+        self._margin = 0.03 * (last - first + 1)  # for helices and strands before the map, and the track after it
+        self.whole = (self.span[0] - self._margin, self.span[1] + self._margin) * 2
+        self._largest_spot = float(np.clip(4.5 * size / self.shown.size, 8, 16))
+        label = f"Residue number in the {'structure' if self.shown.has_structure else 'reference'}"
+        low, high = self.whole[:2]
         self.figure = plot = new_figure(
             "Top pairs, sized by score",
             label,
@@ -42,119 +58,168 @@ class MapPlot:
             legend="below",
             frame_width=size,
             frame_height=size,
-            x_range=Range1d(low, high, bounds="auto"),
-            y_range=Range1d(high, low, bounds="auto"),
+            x_range=Range1d(low, high, bounds=(low, high), reset_start=low, reset_end=high),
+            y_range=Range1d(high, low, bounds=(low, high), reset_start=high, reset_end=low),
             name="contact map",
         )
-        numbers = dict(zip(map(str, result.i.values), residue_numbers(result).tolist(), strict=True))
-        plot.axis.formatter = CustomJSTickFormatter(args={"numbers": numbers}, code="return numbers[tick] ?? ''")
-        plot.axis.ticker.min_interval = 1
+        label_by_residue(plot, view.result)
         plot.grid.visible = False
 
-        self.contacts, self.across, self.spots, self.guides, self.rings = (
-            ColumnDataSource(name=name) for name in ("contacts", "across", "spots", "guides", "rings")
+        names = ("contacts", "across", "spots", "keys", "track", "guides", "rings")
+        self.contacts, self.across, self.spots, self.keys, self.track, self.guides, self.rings = (
+            ColumnDataSource(name=name) for name in names
         )
-        self.draw_contacts()
-        self.draw_pairs()
-        self.draw_selection()
+        for draw in (self.draw_contacts, self.draw_pairs, self.draw_keys, self.draw_track, self.draw_selection):
+            draw()
+        self.draw_zoom()
         self._backdrop()
-        plot.segment("x0", "y0", "x1", "y1", source=self.guides, color=PICKED, line_dash="dotted", line_width=1.5)
-        look = {"marker": "marker", "size": "size", "color": "colour", "fill_alpha": "fill", "legend_field": "method"}
-        self.spot_renderer = spots = plot.scatter(
-            "x", "y", source=self.spots, line_color="edge", line_width="rim", **look
-        )
-        spots.selection_glyph = spots.nonselection_glyph = None
-        plot.scatter("x", "y", source=self.rings, size=18, fill_color=None, line_color=PICKED, line_width=2.5)
-        tips = [("pair", "@name_i – @name_j"), ("score", "@score{0.000} (@method, rank @rank)")]
-        tips += [("distance", "@distance")] * view.has_structure
-        plot.add_tools(HoverTool(renderers=[spots], tooltips=tips, visible=False))
-        plot.legend.update(ncols=5, orientation="horizontal")
+        self._foreground()
 
     def _backdrop(self) -> None:
-        """What belongs to the structure: contacts, the residues that it lacks, and helices and strands."""
-        plot, result, (low, high) = self.figure, self.view.result, self._span
+        """What the view does not change: chains, regions that were not scored, base pairs, and the structure."""
+        plot, result = self.figure, self.view.result
+        low, high = self.span
         plot.line([low, high], [low, high], color=GREY, alpha=0.5)
         for edge in result.i.values[1:][result.chain_i.values[1:] != result.chain_i.values[:-1]] - 0.5:
             plot.segment([low, edge], [edge, low], [high, edge], [edge, high], color=GREY)
         if len(edges := _unscored(result)):
-            left, right, top, bottom = edges.T
             hatched = {"color": None, "hatch_pattern": "/", "hatch_color": GREY, "hatch_alpha": 0.6}
-            plot.quad(left, right, top, bottom, legend_label="not scored", name="not scored", **hatched)
+            plot.quad(*edges.T, legend_label="not scored", name="not scored", **hatched)
         if (paired := result.paired_with_i.values > 0).any():
             ends = result.i.values[paired], result.paired_with_i.values[paired]
-            squares = {"marker": "square", "size": self._largest_spot + 2, "color": "#CCCCCC"}
-            plot.scatter(*ends, legend_label="SS_cons", **squares)
-        if not self.view.has_structure:
+            plot.scatter(*ends, marker="square", size=self._largest_spot + 2, color="#CCCCCC", legend_label="SS_cons")
+        if not self.shown.has_structure:
             return
-        look: dict[str, Any] = {"color": GREY, "line_color": None}
-        plot.rect("x", "y", 1, 1, source=self.contacts, alpha=0.65, legend_label="contact", **look)
-        if runs := _runs(result.i.values, result.pdb_residue_i.values == ""):
-            self._bands(*runs, low, high, alpha=0.13, legend_label="not in structure", **look)
+        squares = {"x": "x", "y": "y", "width": 1, "height": 1, "line_color": None}
+        plot.rect(source=self.contacts, color=GREY, alpha=0.65, legend_label="contact", **squares)
+        self._bands(
+            result.pdb_residue_i.values == "", low, high, color=GREY, alpha=0.13, legend_label="not in structure"
+        )
         if result.distance_between.notnull().any():
-            across = look | {"color": KINDS["between_copies"], "legend_label": "between copies"}
-            plot.rect("x", "y", 1, 1, source=self.across, alpha=0.6, **across)
-        if runs := _runs(result.i.values, result.plddt_i.values < LOW_PLDDT):
-            self._bands(*runs, low, high, alpha=0.18, legend_label="low pLDDT", color=UNSURE, line_color=None)
+            green = KINDS["between_copies"]
+            plot.rect(source=self.across, color=green, alpha=0.6, legend_label="between copies", **squares)
+        self._bands(result.plddt_i.values < LOW_PLDDT, low, high, color=UNSURE, alpha=0.18, legend_label="low pLDDT")
         for state, (name, colour, width) in _ELEMENTS.items():
-            if runs := _runs(result.i.values, result.secondary_structure_i.values == state):
-                middle, half = low - self._margin / 2, self._margin * width / 2
-                self._bands(*runs, middle - half, middle + half, color=colour, line_color=None, legend_label=name)
+            middle, half = low - self._margin / 2, self._margin * width / 2
+            chosen = result.secondary_structure_i.values == state
+            self._bands(chosen, middle - half, middle + half, color=colour, legend_label=name)
 
-    def _bands(self, starts: list[float], ends: list[float], low: float, high: float, **look: Any) -> None:
-        """Stretches of the sequence, drawn along both axes."""
-        lows, highs = [low] * len(starts), [high] * len(starts)
-        self.figure.quad(left=starts + lows, right=ends + highs, top=lows + starts, bottom=highs + ends, **look)
+    def _bands(self, chosen: np.ndarray, low: float, high: float, **look: Any) -> None:
+        """The stretches of chosen positions, drawn along both axes."""
+        if chosen.any():
+            positions, steps = self.view.result.i.values, np.diff(np.r_[0, chosen, 0])
+            starts = (positions[steps[:-1] == 1] - 0.5).tolist()
+            ends = (positions[steps[1:] == -1] + 0.5).tolist()
+            self.figure.quad(**_along_both_axes(starts, ends, low, high), line_color=None, **look)
+
+    def _foreground(self) -> None:
+        plot = self.figure
+        plot.quad("left", "right", "top", "bottom", source=self.track, color="colour", line_color=None)
+        plot.segment("x0", "y0", "x1", "y1", source=self.guides, color=PICKED, line_dash="dotted", line_width=2)
+        look = {"marker": "marker", "size": "size", "fill_color": "colour", "fill_alpha": "fill"}
+        spots = plot.scatter("x", "y", source=self.spots, line_color="edge", line_width="rim", **look)
+        plot.scatter("x", "y", source=self.keys, line_color="colour", legend_field="label", **look)
+        plot.scatter("x", "y", source=self.rings, size=18, fill_color=None, line_color=PICKED, line_width=2.5)
+        tips = [("pair", "@name"), ("score", "@score{0.000} (@method, rank @rank)")]
+        if self.shown.has_structure:
+            tips.append(("distance", "@distance"))
+        plot.add_tools(HoverTool(renderers=[spots], tooltips=tips, visible=False))
+        tell = "window.covarlabPicks?.tell(plot, covarlabPicks.nearest(plot, spots, cb_obj))"
+        plot.js_on_event("tap", CustomJS(args={"plot": plot, "spots": self.spots}, code=tell))
+        plot.legend.update(ncols=4, orientation="horizontal")
 
     def draw_contacts(self) -> None:
         view = self.view
-        positions, within = view.result.i.values.astype(np.int32), distances(view.result, view.measure) < view.cutoff
+        positions = view.result.i.values.astype(np.int32)
+        within = distances(view.result, view.measure) < view.cutoff
         across = (distances(view.result, view.measure, "distance_between") < view.cutoff) & ~within
         for source, touching in ((self.contacts, within), (self.across, across)):
             a, b = np.nonzero(touching)
             source.data = {"x": positions[a], "y": positions[b]}
 
-    def draw_pairs(self) -> None:
-        view, pairs = self.view, self.view.pairs
-        order = pairs["method"].map(view.drawn_methods.index).to_numpy(int)
+    def candidates(self) -> dict[str, np.ndarray]:
+        """Every spot that some threshold shows: from n = `since` to before `until`."""
+        return self.shown.memo("spots", CANDIDATES | {"layout"}, self._candidates, self.shown.most, self._largest_spot)
+
+    def _candidates(self) -> dict[str, np.ndarray]:
+        shown, pairs = self.shown, self.shown.candidates
+        order = pairs["method"].map(shown.drawn_methods.index).to_numpy(int)
         by_method = pairs.groupby("method")["score"]
         lowest, highest = by_method.transform("min"), by_method.transform("max")
         strength = ((pairs["score"] - lowest) / (highest - lowest)).fillna(1).to_numpy()
         # A predictor's pairs come in patches, in which spots of full size would hide the contacts.
-        largest = (
-            np.where(pairs["method"].isin([*filter(view.predicts_contacts, view.drawn_methods)]), 0.55, 1)
-            * self._largest_spot
-        )
-        unknown = pairs["distance"].isna().to_numpy() & view.has_structure
-        apart = [
-            f"{within:.1f} Å" + f"; {between:.1f} Å between copies" * (between < within)
-            for within, between in zip(pairs["distance"].tolist(), pairs["distance_between"].tolist(), strict=True)
-        ]
+        predicted = pairs["method"].isin([*filter(shown.predicts_contacts, shown.drawn_methods)])
+        size = np.where(predicted, 0.55, 1) * self._largest_spot * np.sqrt(0.15 + 0.85 * strength)
+        unknown = pairs["distance"].isna().to_numpy() & shown.has_structure
+        apart = ~pairs["contact"].to_numpy(bool, na_value=True)
+        colour = pairs["method"].map(shown.colours)
         spots = pd.DataFrame(
             {
                 "x": pairs["j"],
                 "y": pairs["i"],
-                "name_i": pairs["i"].map(view.names),
-                "name_j": pairs["j"].map(view.names),
-                "size": (largest * np.sqrt(0.15 + 0.85 * strength)).round(1),
-                "colour": pairs["method"].map(view.colours),
-                "marker": np.array(MARKERS)[order % len(MARKERS)],
-                "fill": np.where(unknown, 0, 0.8 if len(view.methods) == 1 or view.selection_rule else 0.5),
-                "distance": np.where(unknown, "unknown", apart),
-                "edge": np.where(pairs["between_copies"], KINDS["between_copies"], pairs["method"].map(view.colours)),
-                "rim": np.where(pairs["between_copies"], 2.5, 1),
+                "name": [f"{shown.names[i]} – {shown.names[j]}" for i, j in zip(pairs["i"], pairs["j"], strict=True)],
+                "size": np.where(apart, size.clip(5), size).round(1),
+                "colour": colour,
+                "marker": np.where(apart, _APART, np.array(MARKERS)[order % len(MARKERS)]),
+                "fill": np.where(unknown, 0, 0.8 if len(self.view.methods) == 1 or shown.rule else 0.5),
+                "edge": np.where(pairs["between_copies"], KINDS["between_copies"], colour),
+                "rim": np.select([pairs["between_copies"], apart], [2.5, 1.3], 1),
+                "distance": list(map(in_angstroms, pairs["distance"], pairs["distance_between"])),
+                "score": pairs["score"].round(4),
+                "until": pairs["listed_until"],
             }
-        ).join(pairs[["score", "rank", "method"]])
-        split = view.layout == "triangles" and len(view.methods) > 1 and not view.selection_rule
+        ).join(pairs[["rank", "method", "since"]])
         mirrored = spots.rename(columns={"x": "y", "y": "x"})
-        halves = [spots[order % 2 == 0], mirrored[order % 2 == 1]] if split else [spots, mirrored]
-        self.spots.data = pd.concat(halves).to_dict("list")
+        is_split = self.view.layout == "triangles" and len(self.view.methods) > 1 and not shown.rule
+        halves = pd.concat([spots[order % 2 == 0], mirrored[order % 2 == 1]] if is_split else [spots, mirrored])
+        return {str(name): column.to_numpy() for name, column in halves.items()}
+
+    def draw_pairs(self) -> None:
+        spots = dict(self.candidates())
+        now = (spots.pop("since") <= self.view.n) & (self.view.n < spots.pop("until"))
+        self.spots.data = {name: column[now].tolist() for name, column in spots.items()}
+
+    def draw_keys(self) -> None:
+        """The legend's entries for the spots, as spots that lie nowhere."""
+        shown = self.shown
+        keys = [(name, shown.colours[name], MARKERS[k % len(MARKERS)]) for k, name in enumerate(shown.drawn_methods)]
+        if shown.has_structure:
+            keys.append(("doesn't touch", keys[0][1] if len(keys) == 1 else GREY, _APART))
+        table = pd.DataFrame(keys, columns=["label", "colour", "marker"])
+        self.keys.data = table.assign(x=self.whole[0] - 1e4, y=0, size=8, fill=0.8).to_dict("list")
+
+    def track_data(self, colours: dict[int, str]) -> dict[str, list[Any]]:
+        starts, ends = ([position + half for position in colours] for half in (-0.5, 0.5))
+        strips = _along_both_axes(starts, ends, self.span[1] + 0.15 * self._margin, self.span[1] + self._margin)
+        return strips | {"colour": [*colours.values()] * 2}
+
+    def draw_track(self) -> None:
+        self.track.data = self.track_data(self.shown.track.colours(self.shown.track_values(self.view.n)))
 
     def draw_selection(self) -> None:
-        (low, high), pair = self._span, self.view.pair or ()
         at = [] if self.view.residue is None else [self.view.residue]
-        lows, highs = [low] * len(at), [high] * len(at)
-        self.guides.data = {"x0": lows + at, "y0": at + lows, "x1": highs + at, "y1": at + highs}
+        lines = _along_both_axes(at, at, *self.span)
+        self.guides.data = {"x0": lines["left"], "x1": lines["right"], "y0": lines["top"], "y1": lines["bottom"]}
+        pair = self.view.pair or ()
         self.rings.data = {"x": list(pair), "y": list(pair[::-1])}
+
+    def draw_zoom(self) -> None:
+        left, right, top, bottom = self.view.zoom or self.whole
+        self.figure.x_range.update(start=left, end=right)
+        self.figure.y_range.update(start=bottom, end=top)
+
+
+def in_angstroms(within: float, between: float) -> str:
+    """A pair's distance in words, with that between an oligomer's copies where it is the shorter."""
+    if np.isnan(within):
+        return "unknown"
+    return f"{within:.1f} Å; {between:.1f} Å between copies" if between < within else f"{within:.1f} Å"
+
+
+def _along_both_axes(starts: list[Any], ends: list[Any], low: float, high: float) -> dict[str, list[Any]]:
+    """The edges of boxes over stretches of the sequence, from `low` to `high` on the other axis."""
+    lows, highs = [low] * len(starts), [high] * len(starts)
+    return {"left": starts + lows, "right": ends + highs, "top": lows + starts, "bottom": highs + ends}
 
 
 def _unscored(result: xr.Dataset) -> np.ndarray:
@@ -163,11 +228,3 @@ def _unscored(result: xr.Dataset) -> np.ndarray:
     spans = [(part.first - 0.5, part.last + 0.5) for part in made.parts]
     pairs = [tuple(pair) for block in made.blocks if block.unscored for pair in block.pairs]
     return np.array([(*spans[a], *spans[b]) for a, b in sorted({*pairs, *(pair[::-1] for pair in pairs)})])
-
-
-def _runs(positions: np.ndarray, chosen: np.ndarray) -> tuple[list[float], list[float]] | None:
-    """The edges of each stretch of chosen positions."""
-    steps = np.diff(np.r_[0, chosen, 0])
-    if not chosen.any():
-        return None
-    return (positions[steps[:-1] == 1] - 0.5).tolist(), (positions[steps[1:] == -1] + 0.5).tolist()

@@ -6,12 +6,14 @@ from typing import Any
 import ipywidgets
 
 import covarlab as cl
-from covarlab.widgets.bridge import Figure
-from covarlab.widgets.explorer import Explorer
-from covarlab.widgets.panels.base import note, row
+from covarlab.widgets.bridge import Canvas
+from covarlab.widgets.markup import note
+from covarlab.widgets.panels.base import row
+from covarlab.widgets.panels.explorer import Explorer
+from covarlab.widgets.panels.keeping import Kept
 
 
-class Upload(ipywidgets.VBox):
+class Upload(Kept):
     """Upload an alignment and perhaps a structure, and explore. Afterwards, `result` and `explorer` are set."""
 
     def __init__(self) -> None:
@@ -24,8 +26,7 @@ class Upload(ipywidgets.VBox):
         self.button = ipywidgets.Button(description="Analyze", button_style="primary", disabled=True)
         example = ipywidgets.Button(description="Or try an example", layout=wide)
         self.message, self._progress, self._holder = ipywidgets.HTML(), ipywidgets.Output(), ipywidgets.VBox()
-        super().__init__([row(*self.files, self.button, example), self.message, self._progress, self._holder, Figure()])
-        self.add_class("covarlab")
+        super().__init__([row(*self.files, self.button, example), self.message, self._progress, self._holder, Canvas()])
         for upload in self.files:
             upload.observe(self._chosen, "value")
         self.button.on_click(lambda _: self._analyze(*map(_opened, self.files)))

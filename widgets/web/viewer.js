@@ -7,7 +7,11 @@ function attach(view, NGL, model) {
   for (const signal of ["componentAdded", "componentRemoved", "clicked"]) stage.signals[signal].removeAll();
   view.$pickingInfo.remove();
 
-  const resize = () => view.el.clientWidth && view.setSize(view.el.clientWidth + "px", view.el.clientHeight + "px");
+  const resize = () => {
+    if (!view.el.clientWidth) return;
+    view.setSize(view.el.clientWidth + "px", view.el.clientHeight + "px");
+    view.el.scene?.resize();
+  };
   const paint = () =>
     stage.setParameters({ backgroundColor: document.body.dataset.jpThemeLight === "false" ? "#111111" : "white" });
   const observers = [new ResizeObserver(resize), new MutationObserver(paint)];
@@ -25,4 +29,18 @@ function attach(view, NGL, model) {
   resize();
   paint();
   view.el.scene = makeScene(NGL, stage, model, (pick) => view.send({ type: "pick", pick }));
+
+  // Once the view has been left alone, send a picture of it for the saved notebook.
+  let waiting;
+  stage.viewer.signals.rendered.add(() => {
+    clearTimeout(waiting);
+    waiting = setTimeout(() => {
+      if (!view.el.scene?.structure || !view.el.clientWidth) return;
+      const still = Object.assign(document.createElement("canvas"), { width: stage.viewer.width, height: stage.viewer.height });
+      const pen = Object.assign(still.getContext("2d"), { fillStyle: "white" });
+      pen.fillRect(0, 0, still.width, still.height);
+      pen.drawImage(stage.viewer.renderer.domElement, 0, 0, still.width, still.height);
+      view.send({ type: "picture", data: still.toDataURL("image/jpeg", 0.85).split(",")[1] });
+    }, 600);
+  });
 }

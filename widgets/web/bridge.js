@@ -1,0 +1,29 @@
+// Mends BokehJS for life inside a widget, once for each page.
+if (!Bokeh.mended) {
+  Bokeh.mended = true;
+
+  // jupyter_bokeh sends each change that came from the kernel back to it, where it would pass for a user's click.
+  const { prototype } = Bokeh.require("document").Document, trigger = prototype._trigger_on_change;
+  prototype._trigger_on_change = function (event) {
+    if (event.sync !== false || event.kind !== "ModelChanged") trigger.call(this, event);
+  };
+
+  // A canvas reads the theme's colours only when it is painted.
+  const repaint = () => { for (const view of Bokeh.index.all_views()) view.request_repaint?.() };
+  new MutationObserver(() => setTimeout(repaint, 300)).observe(document.body, { attributeFilter: ["data-jp-theme-name"] });
+
+  // A table's own selection follows row numbers, and fires when its data is replaced. So read the row that was clicked.
+  document.addEventListener("click", (event) => {
+    const path = event.composedPath(), row = path.find((node) => node.classList?.contains("slick-row"));
+    const pair = row?.querySelector("[data-pair]")?.dataset.pair;
+    const table = pair && [...Bokeh.index.all_views()].find((view) => view.grid && path.includes(view.el));
+    if (table) covarlabPicks.tell(table.model, { pair: pair.split(",").map(Number) });
+  }, true);
+
+  // Esc clears the selection of the panel that is under the pointer, or else of the one last clicked in.
+  let lastUsed = null;
+  document.addEventListener("pointerdown", (event) => (lastUsed = event.target.closest?.(".covarlab")), true);
+  window.addEventListener("keydown", (event) => {
+    if (event.key === "Escape") (document.querySelector(".covarlab:hover") ?? lastUsed)?.querySelector(".covarlab-clear")?.click();
+  }, true);
+}
