@@ -36,7 +36,7 @@ class Couplings(Mapping[Pair, xr.DataArray]):
     @cached_property
     def is_coupled(self) -> np.ndarray:
         """Which pairs have any coupling: L × L."""
-        return self.array.values.any(axis=(1, 3))
+        return np.asarray(self.array.values.any(axis=(1, 3)))
 
     def __getitem__(self, pair: Pair) -> xr.DataArray:
         if not _is_pair(pair, self._columns):
