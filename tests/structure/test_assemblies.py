@@ -89,7 +89,7 @@ def test_long_chain_names_ensembles_and_one_domain(clean):
     result = analyze(structure.make_mmcif_document().as_string(), rows)
     np.testing.assert_allclose(result.distance[:, 70:, 70:], clean.distance)
     assert result.distance[:, :70].isnull().all() and cl.position(result, "AB1:1") == 71
-    assert Explorer(result, pair=(71, 80), n=0).structure.viewer.scene["links"]
+    assert Explorer(result, pair=(71, 80), n=0).structure.viewer.scene["marked"]
 
 
 @pytest.mark.parametrize(("head", "scale"), [("", 1), ("TITLE     ESMFOLD V1 PREDICTION\n", 0.01), (CRYSTAL, None)])

@@ -11,6 +11,8 @@ import pytest
 
 import covarlab as cl
 from covarlab.export.drawing import Drawing
+from covarlab.result.settings import with_settings
+from covarlab.result.structure_record import ChainRecord, StructureRecord
 from covarlab.widgets import Explorer
 from tests.helpers import INPUTS, REPORTED, ROWS, fasta, random_rows, trace_lines
 
@@ -80,7 +82,7 @@ def test_each_is_saved_drawn_and_exported(path, tmp_path):
     result = cl.load(tmp_path / "result.nc")
     assert cl.position(result, 23) == cl.position(result, str(result.pdb_residue_i.sel(i=23).item())) == 23
     explorer = Explorer(result, pair=(4, 23), n=0)
-    (rod,) = explorer.structure.viewer.scene["links"]
+    (rod,) = explorer.structure.viewer.scene["marked"]
     assert math.dist(rod["from"], rod["to"]) == pytest.approx(
         result.distance.sel(measure="cb", i=4, j=23).item(), abs=0.02
     )
@@ -135,8 +137,9 @@ def test_a_result_keeps_the_chain_names_that_it_was_saved_with(clean):
     """Before molecules were told apart, the second one here was part of the nameless chain."""
     text = trace_lines(random_rows(1, 40)[0], " ", y=20) + "TER\n" + trace_lines(ROWS[0], " ", first=41)
     result = placed(clean, text).assign_coords(pdb_residue_i=("i", [f":{k}" for k in range(41, 71)]))
-    made = {"source": "old.pdb", "chains": [{"chain": ""}], "assembly": None}
-    a, b = Drawing(cl.result.with_settings(result, structure=made)).ends(1, 11)
+    made = StructureRecord("old.pdb", [ChainRecord("", "seq00", identity=1, positions=30)], assembly=None)
+    drawing = Drawing(with_settings(result, structure=made))
+    a, b = drawing.end(1), drawing.end(11)
     assert (a.number, b.number, math.dist(a.point, b.point)) == ("41", "51", 38)
 
 
