@@ -10,6 +10,7 @@ from covarlab.analysis.overlap import agreement, intersections, overlap
 from covarlab.analysis.periodicity import periodicity
 from covarlab.analysis.quality import assess
 from covarlab.analysis.ranking import partners, top_pairs
+from covarlab.analysis.refitting import potts_model
 from covarlab.analysis.resampling import significance, stability
 from covarlab.batch.running import analyze_many
 from covarlab.data import example
@@ -94,6 +95,7 @@ __all__ = [
     "periodicity",
     "plant",
     "position",
+    "potts_model",
     "precision",
     "precision_by_range",
     "read_alignment",

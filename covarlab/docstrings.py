@@ -64,11 +64,8 @@ def parameters(item: Any) -> list[str]:
     """The names of a function's or a class's arguments."""
     if isinstance(item, type) and issubclass(item, Exception):
         return []
-    return [
-        name
-        for name in inspect.signature(item.__init__ if isinstance(item, type) else item).parameters
-        if name != "self"
-    ]
+    function = inspect.getattr_static(item, "__init__") if isinstance(item, type) else item
+    return [name for name in inspect.signature(function).parameters if name != "self"]
 
 
 def add_shared_arguments(items: Iterable[Any]) -> None:

@@ -39,12 +39,20 @@ def test_every_pin_installs_on_the_oldest_python():
 def test_the_wheel_works_outside_the_checkout_with_nowhere_to_cache(tmp_path):
     skipped = shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__")
     source = shutil.copytree(ROOT, tmp_path / "source", ignore=skipped)
+    (source / "notebooks/left-by-a-user.csv").touch()
     python("-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, source)
     wheel = zipfile.ZipFile(next(tmp_path.glob("*.whl")))
     wheel.extractall(tmp_path / "site")
     assert {name.split("/")[0] for name in wheel.namelist()} == {"covarlab", f"covarlab-{cl.__version__}.dist-info"}
-    for folder in ("covarlab", "widgets", "data", "notebooks"):
-        for file in (source / folder).rglob("*.*"):
+    # Running a notebook in its folder leaves files there that are not ours.
+    for pattern in (
+        "covarlab/**/*.*",
+        "widgets/**/*.*",
+        "data/**/*.*",
+        "notebooks/*.ipynb",
+        "notebooks/workshop/*.ipynb",
+    ):
+        for file in source.glob(pattern):
             assert f"covarlab/{file.relative_to(source)}".replace("covarlab/covarlab/", "covarlab/") in wheel.namelist()
 
     # A file in a folder's place stops even root from writing there.

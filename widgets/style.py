@@ -47,7 +47,16 @@ def _as_hex(colour: str | None) -> str | None:
 
 
 def new_figure(title: str, x_label: str, y_label: str, *, legend: str | None = "right", **options: Any) -> figure:
-    """A figure whose text follows the theme. `legend` is the side on which its legend stands."""
+    """An empty plot of your own, in covarlab's look, whose text follows JupyterLab's theme.
+
+    Args:
+        title, x_label, y_label: Its words.
+        legend: The side on which its legend stands, such as "right" or "below"; None for no legend.
+        options: Those of Bokeh's `figure`.
+
+    Returns:
+        A Bokeh figure.
+    """
     options = {"frame_width": 340, "frame_height": 260, "tools": "pan,box_zoom,wheel_zoom,reset,save"} | options
     plot = figure(title=title, x_axis_label=x_label, y_axis_label=y_label, stylesheets=[_THEMED], **options)
     plot.background_fill_color = plot.border_fill_color = None

@@ -10,7 +10,7 @@ import xarray as xr
 from covarlab.msa.sample import Sample
 from covarlab.msa.selection import Selection
 from covarlab.result import kinds
-from covarlab.result.layout import index_of, offsets_in, selection_of
+from covarlab.result.layout import check_result, index_of, offsets_in, selection_of
 
 
 def conservation(result: xr.Dataset) -> xr.DataArray:
@@ -60,5 +60,6 @@ def covariation(result: xr.Dataset, pairs: pd.DataFrame) -> xr.DataArray:
     Returns:
         The count, by position `i`.
     """
+    check_result(result)
     ends = index_of(result, pairs[["i", "j"]].drop_duplicates().to_numpy().ravel())
     return xr.DataArray(np.bincount(ends, minlength=result.sizes["i"]), result.i.coords, name="covariation")

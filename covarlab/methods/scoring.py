@@ -100,9 +100,10 @@ def _joined(selection: Selection, blocks: Mapping[Block, Mapping[str, Fit]], met
     return Fit(raw, scores, {"blocks": details}, probability)
 
 
-def fitted_columns(sample: Sample) -> np.ndarray:
-    """The columns that the default preset fits: those that are not nearly empty."""
-    return np.count_nonzero(sample.codes == sample.alphabet.gap, axis=0) <= MAX_GAPS * len(sample.codes)
+def fitted_columns(sample: Sample, preset: Preset = DEFAULT) -> np.ndarray:
+    """The columns that are fitted: by default, those that are not nearly empty."""
+    most_gaps = MAX_GAPS if preset.demotes_columns else 1
+    return np.count_nonzero(sample.codes == sample.alphabet.gap, axis=0) <= most_gaps * len(sample.codes)
 
 
 def score(
@@ -110,7 +111,7 @@ def score(
 ) -> dict[str, Fit]:
     """Each method's fit, by label. `known` holds earlier fits of the same sample that combined methods need."""
     invariant = (sample.codes == sample.codes[0]).all(0)
-    fitted = fitted_columns(sample) if preset.demotes_columns else np.ones_like(invariant)
+    fitted = fitted_columns(sample, preset)
     if np.count_nonzero(fitted & ~invariant) < 2:
         reason = "there is no variation to measure: fewer than two columns differ between the rows"
         raise NothingToScore(reason, "Add more distant homologs")

@@ -67,7 +67,7 @@ def test_the_slider_runs_on_probability_with_no_structure():
         result := cl.analyze(cl.read_alignment(cl.example("rhomboid")[0]).subsample(150), methods="consensus")
     )
     explorer.controls.by.value = "min_probability"
-    explorer.controls.levels["min_probability"].value = 0.4
+    explorer.controls.level.value = "40%"
     likely = cl.top_pairs(result, n=9999, min_separation=6).query("probability >= 0.4")
     assert pair_set(explorer.view.pairs) == pair_set(likely) and len(likely)
     assert f"about {likely.probability.sum():.0f} true" in explorer.controls.status.value

@@ -38,7 +38,7 @@ def test_each_filter_keeps_what_it_says():
 def test_filters_are_recorded_and_never_renumber():
     rows = [ROWS[0], *(row[:4] + "--" + row[6:] for row in ROWS[1:])]
     panel = Quality(fasta(rows))
-    panel.sliders["max_column_gaps"].value = 0.5
+    panel.sliders["max_column_gaps"].value = 50
     assert "<b>28</b> positions" in panel.status.value
     result = cl.analyze(fasta(rows), methods="mi", filters=panel.filters)
     assert result.i.values.tolist() == [1, 2, 3, 4, *range(7, 31)]

@@ -1,11 +1,15 @@
 import numpy as np
 import pytest
+from bokeh.models import ColumnDataSource
 
 import covarlab as cl
 from covarlab import widgets
 from covarlab.widgets import Explorer
+from covarlab.widgets.bridge import Canvas
 from covarlab.widgets.panels.base import Panel
 from covarlab.widgets.scene import PATH
+from covarlab.widgets.tracks import TRACKS, Track
+from covarlab.widgets.viewer import Viewer
 from tests.helpers import INPUTS, ROWS, fasta, pair_set
 
 
@@ -29,7 +33,7 @@ def test_a_threshold_by_score(trypsin):
     explorer = Explorer(trypsin, n=20)
     explorer.controls.by.value = "min_score"
     assert explorer.view.n == 20
-    explorer.controls.levels["min_score"].value = 50
+    explorer.controls.level.value = "50"
     assert len(explorer.view.pairs) == (cl.top_pairs(trypsin, min_separation=6).score >= 50).sum() > 0
     explorer.view.n = 7
     assert (explorer.view.min_score, explorer.controls.by.value, explorer.controls.count.value) == (None, "n", 7)
@@ -76,21 +80,59 @@ def test_a_refused_control_changes_nothing(bad, clean):
     assert view.state() == before
 
 
-@pytest.mark.parametrize(
-    "name", [name for name in widgets.__all__ if Panel in getattr(getattr(widgets, name), "__mro__", ())]
-)
+def contents(widget):
+    """All that a panel holds: its text, its widgets' values, and the data of its plots and its 3D view."""
+    found = [getattr(widget, "value", None), getattr(widget, "scene", None) if isinstance(widget, Viewer) else None]
+    if isinstance(widget, Canvas) and widget.model:
+        sources = widget.model.select({"type": ColumnDataSource})
+        return sorted(repr({name: list(column) for name, column in source.data.items()}) for source in sources)
+    return [repr(found), *map(contents, getattr(widget, "children", ()))]
+
+
+PANELS = [name for name in widgets.__all__ if Panel in getattr(getattr(widgets, name), "__mro__", ())]
+NEEDING_A_STRUCTURE = {"StructureView", "Precision", "Periodicity", "Paths"}
+
+
+@pytest.mark.parametrize("name", PANELS)
 @pytest.mark.parametrize("structure", [None, INPUTS / "missing_loop.pdb"])
-def test_each_panel_works_alone_with_or_without_a_structure(name, structure):
-    panel = getattr(widgets, name)(cl.analyze(INPUTS / "clean.fasta", structure, methods="mi"))
-    for controls in ({"n": 0}, {"n": 9, "pair": (3, 15), "residue": 15}, {"min_separation": 99}, {"min_score": 1}):
-        panel.view.update(structure_colour="covariation", **controls)
-    assert panel.view.pairs.empty
+def test_a_panel_that_followed_changes_shows_what_a_new_one_would(name, structure):
+    kind, result = getattr(widgets, name), cl.analyze(INPUTS / "clean.fasta", structure, methods=["mi", "mi3d"])
+    panel = kind(result)
+    at_first = contents(panel)
+    for controls in (
+        {"n": 0},
+        {"min_separation": 99},
+        {"min_score": 1, "min_separation": 3, "structure_colour": "covariation"},
+        {"n": 9, "methods": ["mi3d", "mi"], "pair": (3, 15), "residue": 15},
+    ):
+        panel.view.update(**controls)
+    assert contents(panel) == contents(kind(panel.view.copy()))
+    if structure is None and name in NEEDING_A_STRUCTURE:
+        assert "structure" in repr(at_first)
+    elif name != "Export":
+        assert contents(panel) != at_first
+
+
+def test_a_new_track_reaches_the_structure_the_map_and_every_export(clean, tmp_path, monkeypatch):
+    halves = Track("halves", lambda result, pairs: 1.0 * (result.i > 15), ["#111111", "#EE0000"], "half {}")
+    monkeypatch.setitem(TRACKS, "halves", halves)
+    explorer = Explorer(clean, structure_colour="halves")
+    assert explorer.structure.viewer.scene["colours"] == {i: "#EE0000" if i > 15 else "#111111" for i in range(1, 31)}
+    assert explorer.map.plot.track.data["colour"].count("#EE0000") == 2 * 15
+    for suffix, mark in {
+        "pml": "0xEE0000",
+        "cxc": "#EE0000",
+        "svg": "#ee0000",
+        "html": "#EE0000",
+        "csv": "halves_j",
+    }.items():
+        assert mark in widgets.export(explorer.view, tmp_path / f"a.{suffix}")[0].read_text()
 
 
 def test_names_stay_text():
     result = cl.analyze(fasta(ROWS, ["<b>x"] * 40), methods=cl.MI(label="<i>y"))
     explorer = Explorer(result)
-    assert "&lt;b&gt;x" in explorer.children[3].value
+    assert "&lt;b&gt;x" in explorer.about.value
     assert "&lt;i&gt;y" in explorer.controls.status.value
 
 
@@ -112,6 +154,6 @@ def test_pairs_that_methods_agree_on(trypsin):
 def test_a_picked_pair_shows_its_path(trypsin):
     explorer = Explorer(trypsin, n=300, pair=("H57", "S195"))
     explorer.open_tab("Paths")
-    path = explorer.view.picked_path
-    drawn = [link["pair"] for link in explorer.structure.viewer.scene["links"] if link["colour"] == PATH]
+    path = explorer.view.shown.picked_path
+    drawn = [link["pair"] for link in explorer.structure.viewer.scene["marked"] if link["colour"] == PATH]
     assert (path[0], path[-1]) == explorer.view.pair and len(drawn) == len(path) - 1 >= 2

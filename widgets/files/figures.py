@@ -28,7 +28,13 @@ _STYLE: Any = {
 
 
 def save_figure(plot: models.LayoutDOM, path: FilePath, dpi: int = 300) -> None:
-    """Write the map or a line plot, with any edits, as .svg, .pdf or .png. Text stays editable."""
+    """Write a plot, with any edits that you made, as a figure for a paper. Its text stays editable.
+
+    Args:
+        plot: A figure or a grid from `covarlab.widgets.plots`.
+        path: A .svg, .pdf or .png file.
+        dpi: A .png file's dots per inch.
+    """
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 

@@ -14,7 +14,11 @@ from covarlab.widgets.panels.keeping import Kept
 
 
 class Upload(Kept):
-    """Upload an alignment and perhaps a structure, and explore. Afterwards, `result` and `explorer` are set."""
+    """Upload an alignment and perhaps a structure, and explore them, with no code to write.
+
+    Attributes:
+        result, explorer: The last analysis, and its panel.
+    """
 
     def __init__(self) -> None:
         self.result: Any = None

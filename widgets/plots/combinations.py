@@ -15,7 +15,13 @@ _FRAME = 225
 
 
 def plot_combinations(result: xr.Dataset, i: int, j: int) -> figure:
-    """The commonest residues at positions i and j. A disc's area is what is observed, a ring's what is expected."""
+    """Why a pair scores: the commonest residues at positions i and j, and how often each two occur together.
+
+    A disc's area is the weighted rows that have both, and a ring's what chance would give.
+
+    Returns:
+        A Bokeh figure.
+    """
     table = combinations(result, i, j)
     for own, other in (("symbol_i", "symbol_j"), ("symbol_j", "symbol_i")):
         table = table.sortby(-table.observed.sum(other)).isel({own: slice(_MOST_SYMBOLS)})

@@ -62,13 +62,28 @@ class Curves:
 
 
 def plot_contacts_found(results: Results, n: int | None = None, *, min_separation: int = 1, **options: Any) -> figure:
-    """Figure 2. `options` are `measure` and `cutoff`."""
+    """How quickly each method finds the structure's contacts, going down its ranking (Clark et al., Figure 2).
+
+    Args:
+        min_separation: The least |i − j| of a pair that counts; by default, as in the paper.
+        options: `measure` and `cutoff`, which say what a contact is, as in `top_pairs`.
+
+    Returns:
+        A Bokeh figure.
+    """
     curves = Curves(results, contacts_found, n=n, min_separation=min_separation, **options)
     return _in_percent(curves.plot(f"Contacts found, separation ≥ {min_separation}", "Share of all contacts (%)"))
 
 
 def plot_precision(results: Results, **options: Any) -> GridPlot:
-    """Precision at short, medium and long range. `options` are `measure` and `cutoff`."""
+    """How precise each method is for residues at short, medium and long range along the chain.
+
+    Args:
+        options: `measure` and `cutoff`, which say what a contact is, as in `top_pairs`.
+
+    Returns:
+        A grid of Bokeh figures.
+    """
     curves = Curves(results, precision_by_range, **options)
     titles = {"short": "Separation 6–11", "medium": "Separation 12–23", "long": "Separation ≥ 24"}
     size = {"frame_width": 190, "frame_height": 220, "y_range": (0, 1.03)}
@@ -77,7 +92,16 @@ def plot_precision(results: Results, **options: Any) -> GridPlot:
 
 
 def plot_periodicity(results: Results, **options: Any) -> GridPlot:
-    """Figure 3. Dashed lines mark the separations at which side chains point the same way."""
+    """Each method's score against separation, inside helices and strands (Clark et al., Figure 3).
+
+    Dashed lines mark the separations at which side chains point the same way.
+
+    Args:
+        options: Those of `periodicity`.
+
+    Returns:
+        A grid of Bokeh figures.
+    """
     curves, plots = Curves(results, periodicity, **options), []
     for element, period in PERIODS.items():
         plot = curves.plot(f"Within a {element}", "Mean score (standard deviations)", {"element": element})
@@ -90,7 +114,14 @@ def plot_periodicity(results: Results, **options: Any) -> GridPlot:
 
 
 def plot_paths(results: Results, **options: Any) -> GridPlot:
-    """Figure 4A. `options` are those of `indirect_paths`."""
+    """How long the chains of other pairs are that could explain each method's top pairs (Clark et al., Figure 4A).
+
+    Args:
+        options: Those of `indirect_paths`.
+
+    Returns:
+        A grid of Bokeh figures.
+    """
     curves = Curves(results, indirect_paths, **options)
     labels = {
         "step length": ("Steps of indirect paths", "Mean step length (Å)"),
@@ -104,7 +135,15 @@ def plot_paths(results: Results, **options: Any) -> GridPlot:
 def plot_transitivity(
     results: Results, n: int | None = None, *, min_separation: int = 7, formula: str = "paper"
 ) -> GridPlot:
-    """Figure 4B: against the graph's size at one separation, and against separation at `n` pairs."""
+    """How often each method's top pairs close triangles, by their number and by separation (Clark et al., Figure 4B).
+
+    Args:
+        min_separation: The least |i − j| of a pair that counts; by default, as in the paper.
+        formula: "paper" or "textbook", as in `transitivity`.
+
+    Returns:
+        A grid of Bokeh figures.
+    """
     label = "Transitivity, " + ("T / (P − 2T)" if formula == "paper" else "3T / P")
     by_size = Curves(results, transitivity, min_separation=min_separation, formula=formula)
     by_separation = Curves(results, transitivity_by_separation, n=n, formula=formula)
@@ -114,7 +153,15 @@ def plot_transitivity(
 
 
 def grid(plots: Sequence[figure], columns: int = 2) -> GridPlot:
-    """Plots in rows, with one legend at the end of each."""
+    """Put plots side by side in rows, with one legend at the end of each row.
+
+    Args:
+        plots: Bokeh figures.
+        columns: How many to a row.
+
+    Returns:
+        A grid of Bokeh figures.
+    """
     for k, plot in enumerate(plots, 1):
         if plot.legend and k % columns:
             plot.legend.visible = False

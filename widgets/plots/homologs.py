@@ -24,7 +24,16 @@ MODE_COLOURS = {
 
 
 def plot_matrix(matrix: xr.DataArray, title: str, **options: Any) -> figure:
-    """Any labelled matrix, blue below zero and red above. Its name labels the colours, and its coordinates the axes."""
+    """Any labelled matrix as a picture, blue below zero and red above, such as a method's scores.
+
+    Args:
+        matrix: A DataArray of two dimensions. Its name labels the colours, and its coordinates the axes.
+        title: The plot's.
+        options: Those of Bokeh's `figure`, such as `frame_width`.
+
+    Returns:
+        A Bokeh figure.
+    """
     y_label, x_label = (str(dim).replace("_", " ").capitalize() for dim in matrix.dims)
     rows, columns = matrix.shape
     ranges = {"x_range": (0.5, max(columns, 1) + 0.5), "y_range": (max(rows, 1) + 0.5, 0.5)}
@@ -46,7 +55,14 @@ def plot_matrix(matrix: xr.DataArray, title: str, **options: Any) -> figure:
 
 
 def plot_maxsub_by_identity(table: pd.DataFrame) -> GridPlot:
-    """Figures 1 and 2, from `covarlab.data.homolog_benchmark()`."""
+    """How well each aligner does as two proteins grow more remote (Jeong and Kim, Figures 1 and 2).
+
+    Args:
+        table: What `covarlab.data.homolog_benchmark()` returned.
+
+    Returns:
+        A grid of Bokeh figures.
+    """
     plots, table = [], table.query("rows == 'all' and identity != 'all'")
     for level in ("family", "superfamily"):
         own = table[table["level"] == level]

@@ -18,7 +18,15 @@ _HUBS = 8
 def plot_network(
     result: xr.Dataset, method: str | None = None, n: int | None = None, *, min_separation: int = 7, **options: Any
 ) -> figure:
-    """Residues as nodes, sized by their pairs, with the hubs named. `options` are `measure` and `cutoff`."""
+    """A method's top pairs as a graph: residues are nodes, sized by their pairs, and the hubs are named.
+
+    Args:
+        min_separation: The least |i − j| of a pair that counts; by default, as in the paper.
+        options: `measure` and `cutoff`, which say what a contact is, as in `top_pairs`.
+
+    Returns:
+        A Bokeh figure.
+    """
     method = check_method(result, method)
     pairs = top_pairs(result, method, n, min_separation=min_separation, **options)
     nodes = hubs(result, method, n, min_separation=min_separation)

@@ -20,7 +20,15 @@ _MOST_BARS = 14
 def plot_overlap(
     results: Results, n: int | None = None, *, min_separation: int = 1, lower_separation: int | None = None
 ) -> figure:
-    """Table 1. With `lower_separation`, the cells below the diagonal are for that separation."""
+    """How far each two methods agree on their best pairs, as a matrix (Clark et al., Table 1).
+
+    Args:
+        min_separation: The least |i − j| of a pair that counts; by default, as in the paper.
+        lower_separation: If given, the cells below the diagonal are for this separation.
+
+    Returns:
+        A Bokeh figure.
+    """
     curves = Curves(results, overlap, n=n, min_separation=min_separation)
     data, names = curves.data, curves.data.algorithm.values.tolist()
     x_label = f"Separation ≥ {min_separation}"
@@ -47,7 +55,14 @@ def plot_overlap(
 
 
 def plot_upset(result: xr.Dataset, n: int | None = None, **options: Any) -> figure:
-    """Each bar counts the pairs that the marked methods, and no others, hold. See `intersections`."""
+    """Which sets of methods share their best pairs. Each bar counts those that the marked methods, and no others, hold.
+
+    Args:
+        options: Those of `intersections`.
+
+    Returns:
+        A Bokeh figure.
+    """
     names, colours = methods_of(result), method_colours(result)
     bars = intersections(result, n, **options)[:_MOST_BARS]
     tallest = max(bars["pairs"], default=1)

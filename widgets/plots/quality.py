@@ -6,12 +6,21 @@ import numpy as np
 import xarray as xr
 from bokeh.models import GridPlot
 
+from covarlab.result import kinds
 from covarlab.widgets.plots.curves import grid
 from covarlab.widgets.style import BLUE, GREY, ORANGE, new_figure
 
 
 def plot_quality(quality: xr.Dataset) -> GridPlot:
-    """From what `assess` returned."""
+    """What an alignment offers: its depth, gaps and conservation along the sequence, and its rows' coverage and identity.
+
+    Args:
+        quality: What `assess` returned.
+
+    Returns:
+        A grid of Bokeh figures.
+    """
+    kinds.check_kind(quality, kinds.QUALITY)
     size: dict[str, Any] = {"frame_width": 310, "frame_height": 130}
     x, along = quality.i.values, "Position in the reference"
     depth = new_figure("Depth along the sequence", along, "Effective rows", legend=None, **size)
