@@ -51,8 +51,16 @@ def save_figure(plot: models.LayoutDOM, path: FilePath, dpi: int = 300) -> None:
 
 def as_png(plot: models.LayoutDOM) -> bytes:
     """A small picture of any plot, at the size that it has on screen."""
+    from PIL import Image, ImageDraw
+
     with TemporaryDirectory() as folder:
-        save_figure(plot, path := Path(folder, "plot.png"), dpi=110)
+        path = Path(folder, "plot.png")
+        try:
+            save_figure(plot, path, dpi=110)
+        except Exception:
+            notice = Image.new("L", (260, 30), "white")
+            ImageDraw.Draw(notice).text((8, 8), "Run the cell to see this figure.")
+            notice.save(path)
         return path.read_bytes()
 
 
