@@ -18,6 +18,7 @@ from benchmarks import freecontact
 from benchmarks.families import DATA, arsc_codes, family
 from benchmarks.plain import plain_3d, plain_4d
 from covarlab.methods import METHODS, resolve
+from covarlab.methods.presets import PAPER
 from covarlab.methods.scoring import estimate, score
 from covarlab.msa.alphabet import PROTEIN
 from covarlab.msa.sample import Sample
@@ -107,7 +108,7 @@ def main() -> None:
 
     together = resolve(["mi", "slpsicov", "hppca", "mfdca", "merged"], "paper")
     print(
-        f"\nAll but mi4d and psicov on ArsC: {seconds(lambda: score(Sample(cases['ArsC']), together, 'paper')):.1f} s"
+        f"\nAll but mi4d and psicov on ArsC: {seconds(lambda: score(Sample(cases['ArsC']), together, PAPER)):.1f} s"
     )
     families = [cl.read_alignment(cl.example(name)[0]).subsample(500) for name in ("venom_protease", "collagenase")]
     cl.align(*(own.subsample(20) for own in families), mode="cmpa_ppa_ss")  # compile

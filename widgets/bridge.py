@@ -9,6 +9,7 @@ from typing import Any
 import ipywidgets
 from bokeh.core.serialization import UnknownReferenceError
 from bokeh.models import Column, LayoutDOM
+from bokeh.protocol import Protocol
 from bokeh.resources import Resources
 from jupyter_bokeh.widgets import BokehModel
 
@@ -54,7 +55,12 @@ class _Current(BokehModel):
     def _document_patched(self, event: Any) -> None:
         if event.setter is not self or getattr(event, "attr", "") in ("start", "end", "visible"):
             self.changes += 1
-        super()._document_patched(event)
+        if event.setter is not self:
+            patch = Protocol().create("PATCH-DOC", [event])
+            self.send({"msg": "patch", "payload": [patch.header_json, patch.metadata_json, patch.content_json]})
+            for buffer in patch.buffers:
+                self.send({"msg": "patch", "payload": json.dumps(buffer.ref)})
+                self.send({"msg": "patch"}, [buffer.to_bytes()])
 
     def _sync_model(self, *message: Any) -> None:
         with suppress(UnknownReferenceError):  # news of a figure that has been replaced since

@@ -39,7 +39,8 @@ class Scene:
             else:
                 groups, colours, until = table["method"].tolist(), self.shown.colours, table["until"]
             found = self.drawing.rods(table, groups, colours)
-            return [own for own in zip(table["since"].tolist(), until.tolist(), found, strict=True) if own[2]]
+            spans = zip(table["since"].tolist(), until.tolist(), found, strict=True)
+            return [(since, until, rod) for since, until, rod in spans if rod]
 
         return self.shown.memo("rods", CANDIDATES | {"pair_colour"}, rods, self.shown.most)
 

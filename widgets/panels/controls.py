@@ -72,7 +72,7 @@ class Controls(Panel):
         if level == "min_probability" and methods[0] not in shown.with_probability:
             lead = next(name for name in (*methods, *shown.methods) if name in shown.with_probability)
             methods = (lead, *methods)
-        values = () if level == "n" else shown.leading(level, methods[0])
+        values: Any = () if level == "n" else shown.leading(level, methods[0])
         if len(values):
             above_all = values[0] + max(abs(values[0]), 1) * 1e-3
             self.ask(methods=methods, **{level: values[:n][-1] if n else above_all})
@@ -106,8 +106,7 @@ class Controls(Panel):
         self.count.max = max(self.count.max, view.n)
         self.count.value = view.n
         self.level.layout.display = None if view.level else "none"
-        if view.level:
-            self.level.value = f"{getattr(view, view.level):.4g}"
+        self.level.value = f"{getattr(view, view.level):.4g}" if view.level else ""
         self.status.value = " ".join([*(key(*own) for own in shown.status(view.n)), note(shown.context)])
         self.picked.description = f"Picked: {shown.picked}"
         self.picked.layout.visibility = None if shown.picked else "hidden"  # it keeps its place, or the map would jump

@@ -110,7 +110,7 @@ def _image(picture: bytes, scale: float) -> str:
     """A picture as HTML, made to take about `scale` of its bytes."""
     from PIL import Image
 
-    image = Image.open(io.BytesIO(picture))
+    image: Image.Image = Image.open(io.BytesIO(picture))
     width, kind = image.width, str(image.format).lower()
     budget = scale * len(picture)
     while len(picture) > budget:

@@ -8,6 +8,12 @@ if (!Bokeh.mended) {
     if (event.sync !== false || event.kind !== "ModelChanged") trigger.call(this, event);
   };
 
+  // bridge.py sends a patch's parts in one message, since JupyterLab takes some milliseconds over each.
+  const receiver = Bokeh.require("protocol/receiver").Receiver.prototype, consume = receiver.consume;
+  receiver.consume = function (parts) {
+    for (const part of [parts].flat()) consume.call(this, part);
+  };
+
   // A canvas reads the theme's colours only when it is painted.
   const repaint = () => { for (const view of Bokeh.index.all_views()) view.request_repaint?.() };
   new MutationObserver(() => setTimeout(repaint, 300)).observe(document.body, { attributeFilter: ["data-jp-theme-name"] });

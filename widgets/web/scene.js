@@ -119,6 +119,8 @@ function makeScene(NGL, stage, model, onPick) {
     if (!hit || Object.keys(pick).length) onPick(pick);
   });
 
+  // By default NGL draws a still view eight times over, which without a graphics card holds up the next step for seconds.
+  stage.setParameters({ sampleLevel: -1, quality: "medium" });
   stage.loadFile(new Blob([model.cif]), { ext: "cif", name: "structure" }).then((structure) => {
     const add = (kind, options) => structure.addRepresentation(kind, { assembly: "AU", ...options });
     parts.cartoon = add("cartoon", { sele: select(model.own), color: model.plain });

@@ -41,6 +41,6 @@ function attach(view, NGL, model) {
       pen.fillRect(0, 0, still.width, still.height);
       pen.drawImage(stage.viewer.renderer.domElement, 0, 0, still.width, still.height);
       view.send({ type: "picture", data: still.toDataURL("image/jpeg", 0.85).split(",")[1] });
-    }, 600);
+    }, 1000);
   });
 }
