@@ -1,30 +1,24 @@
-"""Bokeh figures redrawn by Matplotlib, so that a plot is written once and saving it needs no browser."""
+"""Bokeh figures redrawn by Matplotlib, so that a plot is written once and saving it needs no browser.
 
+The `figure_*` modules beside this one do the drawing. They are imported on first use, for Matplotlib is slow to load.
+"""
+
+import io
+import threading
+import warnings
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
 from bokeh import models
+from PIL import Image, ImageDraw
 
 from covarlab.errors import InputError, check_choice
 from covarlab.io.files import FilePath, replacing
-from covarlab.widgets.plots.residue_axis import ticks_between
 
 SUFFIXES = (".svg", ".pdf", ".png")
-_POINTS = 0.6  # to a pixel
-_MARKERS = dict(
-    zip(
-        ("circle", "square", "triangle", "diamond", "inverted_triangle", "hex", "plus", "star"), "os^dvhP*", strict=True
-    )
-)
-_STYLE: Any = {
-    "font.size": 8,
-    "svg.fonttype": "none",
-    "pdf.fonttype": 42,
-    "text.parse_math": False,
-    "axes.linewidth": 0.6,
-}
+_EDITABLE_TEXT: Any = {"svg.fonttype": "none", "pdf.fonttype": 42}
+_LONGEST_SIDE = 3000  # pixels, of a picture kept in a notebook
+_DRAWING = threading.Lock()  # Matplotlib's fonts and settings are shared by all threads
 
 
 def save_figure(plot: models.LayoutDOM, path: FilePath, dpi: int = 300) -> None:
@@ -36,128 +30,58 @@ def save_figure(plot: models.LayoutDOM, path: FilePath, dpi: int = 300) -> None:
         dpi: A .png file's dots per inch.
     """
     from matplotlib import rc_context
-    from matplotlib.figure import Figure
+
+    from covarlab.widgets.files.figure_layout import has_plot, redraw
 
     check_choice("file type", suffix := Path(path).suffix.lower(), SUFFIXES)
-    cells = plot.children if isinstance(plot, models.GridPlot) else [(plot, 0, 0)]
-    rows, columns = np.max([cell[1:3] for cell in cells], axis=0) + 1
-    width, height = (np.array([cells[0][0].frame_width, cells[0][0].frame_height]) + 60) * _POINTS / 72
-    with rc_context(_STYLE), replacing(path) as scratch:
-        figure = Figure((columns * width + 1.1, rows * height), layout="constrained")
-        for own, row, column, *_ in cells:
-            _redraw(own, figure.add_subplot(rows, columns, row * columns + column + 1))
-        figure.savefig(scratch, format=suffix[1:], dpi=dpi, bbox_inches="tight")
+    if not has_plot(plot):
+        raise InputError(
+            f"This {type(plot).__name__} is not a plot, or a layout of plots. "
+            "Give what a function of covarlab.widgets.plots returned, or a Figure's model."
+        )
+    if not dpi > 0:
+        raise InputError(f"dpi={dpi!r} must be above 0.")
+    with _DRAWING:
+        sheet = redraw(plot)
+        if sheet.left_out:
+            raise InputError(
+                f"save_figure can't draw this plot's {', '.join(dict.fromkeys(sheet.left_out))}. "
+                "Take that out, or use the save tool in the plot's toolbar."
+            )
+        figure = sheet.finish()
+        with rc_context(_EDITABLE_TEXT | {"savefig.bbox": None}), replacing(path) as scratch:
+            figure.savefig(scratch, format=suffix[1:], dpi=dpi, facecolor="white", transparent=False)
 
 
 def as_png(plot: models.LayoutDOM) -> bytes:
-    """A small picture of any plot, at the size that it has on screen."""
-    from PIL import Image, ImageDraw
-
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "plot.png")
-        try:
-            save_figure(plot, path, dpi=110)
-        except Exception:
-            notice = Image.new("L", (260, 30), "white")
-            ImageDraw.Draw(notice).text((8, 8), "Run the cell to see this figure.")
-            notice.save(path)
-        return path.read_bytes()
+    """A small picture of any plot, at the size that it has on screen. It never raises, but says what it lacks."""
+    try:
+        with _DRAWING, warnings.catch_warnings(action="ignore"):
+            picture = _picture(plot)
+    except Exception:
+        picture = _notice("No picture could be made of this figure. Run the cell to see it.")
+    picture.save(file := io.BytesIO(), "png")
+    return file.getvalue()
 
 
-def _redraw(plot: models.Plot, axes: Any) -> None:
-    from matplotlib.legend_handler import HandlerTuple
-    from matplotlib.ticker import FuncFormatter, PercentFormatter
+def _picture(plot: models.LayoutDOM) -> Image.Image:
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
 
-    artists = {renderer: _glyph(renderer, axes) for renderer in plot.renderers if renderer.visible}
-    axes.set(title=plot.title.text, xlabel=plot.xaxis[0].axis_label, ylabel=plot.yaxis[0].axis_label)
-    axes.autoscale_view()
-    for axis, own, span, limit in (
-        (axes.xaxis, plot.xaxis[0], plot.x_range, axes.set_xlim),
-        (axes.yaxis, plot.yaxis[0], plot.y_range, axes.set_ylim),
-    ):
-        if isinstance(span, models.Range1d):
-            limit(span.start, span.end)
-        if isinstance(own.formatter, models.CustomJSTickFormatter):
-            numbers = own.formatter.args["numbers"]
-            axis.set_major_formatter(FuncFormatter(lambda tick, _, numbers=numbers: numbers.get(f"{tick:g}", "")))
-            axis.set_ticks(ticks_between(own.ticker, span.start, span.end))
-            axes.set_aspect("equal")
-        elif isinstance(own.formatter, models.NumeralTickFormatter):
-            axis.set_major_formatter(PercentFormatter(1, decimals=0))
-    entries: dict[str, tuple[Any, ...]] = {}
-    for item in plot.legend[0].items if plot.legend and plot.legend[0].visible else []:
-        drawn = [pair for renderer in item.renderers for pair in artists.get(renderer, [])]
-        if field := getattr(item.label, "field", None):
-            entries |= {item.renderers[0].data_source.data[field][row]: (artist,) for row, artist in drawn}
-        elif drawn:
-            entries[item.label.value] = tuple(artist for _, artist in drawn)
-    if entries:
-        look = {
-            "frameon": False,
-            "loc": "upper left",
-            "bbox_to_anchor": (1, 1),
-            "handler_map": {tuple: HandlerTuple(1)},
-        }
-        axes.legend(list(entries.values()), list(entries), **look)
+    from covarlab.widgets.files.figure_layout import has_plot, redraw
+
+    if not has_plot(plot):
+        return _notice("There is no plot here to keep a picture of.")
+    figure = redraw(plot).finish()
+    figure.set_dpi(min(figure.dpi, _LONGEST_SIDE / max(figure.get_size_inches())))
+    pixels, size = FigureCanvasAgg(figure).print_to_buffer()
+    return _with_palette(Image.frombytes("RGBA", size, pixels).convert("RGB"))
 
 
-def _glyph(renderer: models.GlyphRenderer, axes: Any) -> list[tuple[int, Any]]:
-    """Draw one renderer. Returns each artist for the legend, with the first row of data that it shows."""
-    from matplotlib.collections import LineCollection, PolyCollection
-    from matplotlib.colors import to_rgba
+def _with_palette(picture: Image.Image) -> Image.Image:
+    return picture.quantize(256, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
 
-    glyph, data = renderer.glyph, renderer.data_source.data
-    size = max(map(len, data.values()), default=0)
 
-    def get(name: str) -> np.ndarray:
-        spec = getattr(glyph, name)
-        spec = getattr(spec, "field", spec)
-        return (
-            np.asarray(data[spec])
-            if isinstance(spec, str) and spec in data
-            else np.full(size, getattr(spec, "value", spec))
-        )
-
-    def colours(kind: str) -> np.ndarray:
-        pairs = zip(get(f"{kind}_color").tolist(), get(f"{kind}_alpha").tolist(), strict=True)
-        return np.array([to_rgba(colour, alpha) if colour else (0, 0, 0, 0) for colour, alpha in pairs])
-
-    if not size:
-        return []
-    if isinstance(glyph, models.Scatter):
-        x, y, area, fill, edge = get("x"), get("y"), (_POINTS * get("size")) ** 2, colours("fill"), colours("line")
-        groups = {marker: np.flatnonzero(get("marker") == marker) for marker in dict.fromkeys(get("marker").tolist())}
-        return [
-            (
-                k[0],
-                axes.scatter(
-                    x[k], y[k], area[k], fill[k], marker=_MARKERS.get(marker, "o"), edgecolors=edge[k], lw=0.6, zorder=3
-                ),
-            )
-            for marker, k in groups.items()
-        ]
-    if isinstance(glyph, models.Line | models.Segment):
-        look = {
-            "color": colours("line")[0],
-            "lw": _POINTS * get("line_width")[0],
-            "ls": "--" if glyph.line_dash else "-",
-        }
-        if isinstance(glyph, models.Line):
-            return [(0, axes.plot(get("x"), get("y"), **look)[0])]
-        ends = np.array([get(name) for name in ("x0", "y0", "x1", "y1")]).T.reshape(-1, 2, 2)
-        return [(0, axes.add_collection(LineCollection(list(ends), **look)))]
-    if isinstance(glyph, models.VArea):
-        return [(0, axes.fill_between(get("x"), get("y1"), get("y2"), color=colours("fill")[0], lw=0))]
-    if isinstance(glyph, models.Quad):
-        left, right, top, bottom = map(get, ("left", "right", "top", "bottom"))
-    elif isinstance(glyph, models.Rect) and get("x").dtype.kind in "if":
-        left, right, top, bottom = (
-            get(at) + sign * get(side) / 2 for at, side in (("x", "width"), ("y", "height")) for sign in (-1, 1)
-        )
-    else:
-        raise InputError(
-            "Only the map and the line plots can be saved this way. Use the save tool in this plot's toolbar."
-        )
-    corners = np.array([(left, top), (right, top), (right, bottom), (left, bottom)]).transpose(2, 0, 1)
-    look = {"hatch": "///", "edgecolors": colours("hatch")} if glyph.hatch_pattern else {}
-    return [(0, axes.add_collection(PolyCollection(list(corners), facecolors=colours("fill"), linewidths=0, **look)))]
+def _notice(text: str) -> Image.Image:
+    picture = Image.new("L", (6 * len(text) + 16, 28), "white")
+    ImageDraw.Draw(picture).text((8, 8), text, "dimgrey")
+    return picture
