@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from bokeh import models
+from bokeh.core.property.vectorization import Field
 
 from covarlab.widgets.files.figure_marks import Areas, Dots, Lines, Marks, Pictures, Words
 from covarlab.widgets.files.figure_rows import Rows, UndrawableError, as_numbers, mapped_colours
@@ -14,18 +15,25 @@ _BASELINES = {"top": "top", "hanging": "top", "middle": "center", "alphabetic": 
 
 def marks_of(model: Any, plot: models.Plot) -> Marks | None:
     """What a renderer or an annotation draws, or None if it has no data."""
-    if isinstance(model, models.GlyphRenderer):
-        rows = Rows(_present_glyph(model), shown_data(model), plot)
-    else:
+    if not isinstance(model, models.GlyphRenderer):
         rows = Rows(model, plot=plot)
+    else:
+        rows = Rows(_present_glyph(model), shown_data(model), plot)
+        if not rows.size or _awaits_data(model):
+            return None
     kind = type(rows.model)
-    if not rows.size:
-        return None
     if kind not in _MARKS:
         raise UndrawableError(kind.__name__)
     if not model.x_range_name == model.y_range_name == "default":
         raise UndrawableError(f"{kind.__name__} on a second axis")
     return _MARKS[kind](rows)
+
+
+def _awaits_data(renderer: models.GlyphRenderer) -> bool:
+    """Does the glyph name columns of a source that has none yet? If it names none, it is drawn once."""
+    glyph = renderer.glyph
+    specs = (glyph.lookup(name).get_value(glyph) for name in glyph.dataspecs())
+    return not renderer.data_source.data and any(isinstance(spec, Field) for spec in specs)
 
 
 def _present_glyph(renderer: models.GlyphRenderer) -> models.Glyph:

@@ -101,11 +101,12 @@ def draw_colour_bar(sheet: Sheet, bar: models.ColorBar, plot: models.Plot, besid
     sheet.image(box, colours, "colour bar")
     sheet.cover(box)
 
-    ticker = bar.ticker if bar.ticker != "auto" else models.LogTicker() if is_log else models.BasicTicker()
+    usual_ticker = models.LogTicker() if is_log else models.BasicTicker()
+    ticker = usual_ticker if bar.ticker == "auto" else bar.ticker
     formatter = models.LogTickFormatter() if is_log and bar.formatter == "auto" else bar.formatter
     _draw_ticks(sheet, bar, ticker, formatter, scale, side)
-    x, y = _point(side, min(scale.ends), -thickness - bar.title_standoff)
-    align, angle = ("right top", 90) if side == "right" else ("left bottom", 0)
+    x, y = _point(side, scale.ends[0], -thickness - bar.title_standoff)
+    align, angle = ("right bottom", 90) if side == "right" else ("left bottom", 0)
     sheet.write(words_of(bar.title), x, y, font_of(bar, "title_text"), align, angle)
     sheet.cover(sheet.box.padded(*np.abs(_point(side, 0, bar.padding + 2))))
 
@@ -158,13 +159,19 @@ def _entries(legend: models.Legend, drawn: dict[Any, Marks | None]) -> list[tupl
         renderers = [renderer for renderer in item.renderers if renderer in drawn]
         if not item.visible or item.label is None or (item.renderers and not renderers):
             continue
-        labels = Rows(item, shown_data(renderers[0]) if hasattr(item.label, "field") else None)["label"]
-        first_rows: dict[str, int] = {}
-        for row, label in enumerate(labels):
-            first_rows.setdefault(str(label), row if hasattr(item.label, "field") else item.index or 0)
         marks = [own for renderer in renderers if (own := drawn[renderer])]
-        entries += [(label, [(own, row) for own in marks]) for label, row in first_rows.items()]
+        entries += [(label, [(own, row) for own in marks]) for label, row in _labels(item).items()]
     return entries
+
+
+def _labels(item: models.LegendItem) -> dict[str, int]:
+    """An item's label, or each label in its column, with the row that serves as its sample."""
+    if not hasattr(item.label, "field"):
+        return {str(Rows(item)["label"][0]): item.index or 0}
+    first_rows: dict[str, int] = {}
+    for row, label in enumerate(shown_data(item.renderers[0]).get(item.label.field, ())):
+        first_rows.setdefault(str(label), row)
+    return first_rows
 
 
 def _in_columns(entries: list[tuple[str, Key]], legend: models.Legend) -> list[list[tuple[str, Key]]]:

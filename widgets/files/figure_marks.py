@@ -64,7 +64,8 @@ class Marks:
     @property
     def extent(self) -> np.ndarray:
         """The points that an automatic range must take in."""
-        return self.points.reshape(-1, 2) if isinstance(self.points, np.ndarray) else np.vstack(self.points)
+        points = self.points.reshape(-1, 2) if isinstance(self.points, np.ndarray) else np.vstack(self.points)
+        return points[~np.isnan(points).any(axis=1)]
 
     def draw(self, sheet: Sheet, frame: Frame, name: str) -> None:
         raise NotImplementedError
@@ -116,7 +117,7 @@ class Dots(Marks):
 
     def draw_key(self, sheet: Sheet, box: Bbox, row: int) -> None:
         centre = box.get_points().mean(0, keepdims=True)
-        sheet.markers(centre, [_shape(self.markers[row])], np.array([0.65 * min(box.size)]), self.paint[[row]])
+        sheet.markers(centre, [_shape(self.markers[row])], np.array([0.6 * min(box.size)]), self.paint[[row]])
 
 
 @dataclass

@@ -51,13 +51,13 @@ class Font:
 
 
 class Rows:
-    """A model's properties, row by row. A model without data, such as an axis, has one row."""
+    """A model's properties, row by row. A model without columns, such as an axis, has one row."""
 
     def __init__(self, model: Any, data: dict[str, Any] | None = None, plot: models.Plot | None = None) -> None:
         self.model = model
         self._data = data or {}
         self._plot = plot
-        self.size = 1 if data is None else max(map(len, data.values()), default=0)
+        self.size = max(map(len, self._data.values()), default=1)
 
     def __getitem__(self, name: str) -> np.ndarray:
         spec = self._spec(name)

@@ -68,6 +68,9 @@ def scale_of(span: models.Range, values: np.ndarray, ends: tuple[float, float], 
         fitted = _fitted(span, values, is_log)
         start = fitted[0] if np.isnan(start) else start
         end = fitted[1] if np.isnan(end) else end
+    if isinstance(span.bounds, tuple):
+        least, most = as_numbers(span.bounds)
+        start, end = np.fmin(np.fmax([start, end], least), most)
     return Scale(start, start + 1 if start == end else end, ends, is_log)
 
 

@@ -167,7 +167,7 @@ class Sheet:
             artist.set_clip_box(self._on_figure(self._frame))
 
     def _on_figure(self, box: Bbox) -> TransformedBbox:
-        return TransformedBbox(Bbox.from_extents(box.xmin, box.ymax, box.xmax, box.ymin), self._transform)
+        return TransformedBbox(Bbox.from_extents(box.xmin, box.ymin, box.xmax, box.ymax), self._transform)
 
     def _settle(self, x: int, y: int) -> None:
         """Hand the layers to the figure, with this sheet's origin at x and y."""

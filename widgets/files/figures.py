@@ -9,6 +9,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from bokeh import models
 from PIL import Image, ImageDraw
 
@@ -18,6 +19,7 @@ from covarlab.io.files import FilePath, replacing
 SUFFIXES = (".svg", ".pdf", ".png")
 _EDITABLE_TEXT: Any = {"svg.fonttype": "none", "pdf.fonttype": 42}
 _LONGEST_SIDE = 3000  # pixels, of a picture kept in a notebook
+_EXACT_COLOURS = 160
 _DRAWING = threading.Lock()  # Matplotlib's fonts and settings are shared by all threads
 
 
@@ -25,7 +27,7 @@ def save_figure(plot: models.LayoutDOM, path: FilePath, dpi: int = 300) -> None:
     """Write a plot, with any edits that you made, as a figure for a paper. Its text stays editable.
 
     Args:
-        plot: A figure or a grid from `covarlab.widgets.plots`.
+        plot: A figure or a grid from `covarlab.widgets.plots`, or your own Bokeh figure, row or column.
         path: A .svg, .pdf or .png file.
         dpi: A .png file's dots per inch.
     """
@@ -78,7 +80,17 @@ def _picture(plot: models.LayoutDOM) -> Image.Image:
 
 
 def _with_palette(picture: Image.Image) -> Image.Image:
-    return picture.quantize(256, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
+    """The picture in 256 colours. Its commonest stay exact, for a quick quantizer alone merges pale ones with white."""
+    rough = picture.quantize(256 - _EXACT_COLOURS, Image.Quantize.FASTOCTREE)
+    codes = np.asarray(picture.convert("RGBA")).view(np.uint32)[..., 0]
+    colours, counts = np.unique(codes, return_counts=True)
+    exact = np.sort(colours[np.argsort(counts)[-_EXACT_COLOURS:]])
+    nearest = np.searchsorted(exact, codes).clip(max=len(exact) - 1)
+    indices = np.where(exact[nearest] == codes, nearest, len(exact) + np.asarray(rough, int))
+
+    small = Image.fromarray(indices.astype(np.uint8))
+    small.putpalette(exact.view(np.uint8).reshape(-1, 4)[:, :3].tobytes() + bytes(rough.getpalette() or ()))
+    return small
 
 
 def _notice(text: str) -> Image.Image:
