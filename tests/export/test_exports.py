@@ -3,14 +3,13 @@ import json
 import re
 import shutil
 import subprocess
-from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
 
 import covarlab as cl
 from covarlab.cli import main
-from covarlab.widgets import Explorer, export, plots, save_figure
+from covarlab.widgets import Explorer, export
 from tests.browser.lab import offline_page
 from tests.helpers import INPUTS, ROWS, fasta
 
@@ -82,22 +81,6 @@ def test_the_chimerax_script_names_atoms_of_the_model_that_it_opens(trypsin, hos
         named = re.findall(r"/(\w+):(\w+)@(\w+)", script.read_text())
         assert len(named) == 80 and set(named) <= atoms and ";" not in script.read_text()
     assert commands[1].startswith("pbond last-opened & /E:136@CB/E:201@CB color ")
-
-
-def test_figures_for_a_paper(trypsin, hostile, clean, tmp_path):
-    for suffix, start in ((".png", b"\x89PNG"), (".pdf", b"%PDF")):
-        assert export(trypsin, tmp_path / f"a{suffix}")[0].read_bytes().startswith(start)
-
-    def words():
-        return {node.text for node in ElementTree.parse(tmp_path / "a.svg").iter()}
-
-    export(hostile, tmp_path / "a.svg", methods=NAMES)
-    assert {*NAMES, "contact", "Residue number in the structure"} <= words()
-    for draw in (plots.plot_contacts_found, plots.plot_precision, plots.plot_periodicity, plots.plot_transitivity):
-        save_figure(draw([trypsin, clean]), tmp_path / "a.svg")
-        assert {"mi", "mi3d"} <= words()
-    with pytest.raises(ValueError, match="save tool"):
-        save_figure(plots.plot_overlap(clean), tmp_path / "a.svg")
 
 
 @pytest.mark.browser

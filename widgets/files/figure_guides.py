@@ -9,7 +9,7 @@ from matplotlib.transforms import Bbox
 
 from covarlab.widgets.files.figure_glyphs import shown_data
 from covarlab.widgets.files.figure_marks import Marks
-from covarlab.widgets.files.figure_rows import Rows, UndrawableError, font_of, limits_of, mapped_colours
+from covarlab.widgets.files.figure_rows import Rows, UndrawableError, as_numbers, font_of, limits_of, mapped_colours
 from covarlab.widgets.files.figure_scales import Frame, Scale, labels_of, ticks_of, words_of
 from covarlab.widgets.files.figure_sheet import Sheet
 
@@ -114,13 +114,15 @@ def draw_colour_bar(sheet: Sheet, bar: models.ColorBar, plot: models.Plot, besid
 def _values_coloured_by(mapper: models.ColorMapper, plot: models.Plot) -> np.ndarray:
     """The data from which a mapper takes any limit that it was not given."""
     columns = [np.empty(0)]
-    for renderer in plot.select(models.GlyphRenderer) if None in (mapper.low, mapper.high) else ():
-        glyph, data = renderer.glyph, renderer.data_source.data
+    for renderer in (own for own in plot.renderers if isinstance(own, models.GlyphRenderer)):
+        glyph = renderer.glyph
+        data = renderer.data_source.data
         if getattr(glyph, "color_mapper", None) is mapper:
             columns += map(np.ravel, Rows(glyph, data)["image"])
-        for spec in (getattr(glyph, name, None) for name in ("fill_color", "line_color")):
+        specs: list[Any] = [getattr(glyph, name, None) for name in ("fill_color", "line_color")]
+        for spec in specs:
             if getattr(spec, "transform", None) is mapper:
-                columns.append(np.asarray(data[spec.field], float))  # type: ignore[union-attr]
+                columns.append(as_numbers(data[spec.field]))
     return np.concatenate(columns)
 
 
@@ -146,7 +148,7 @@ def draw_legend(sheet: Sheet, legend: models.Legend, drawn: dict[Any, Marks | No
         left = contents.box.x1 + legend.spacing + 6
 
     padding = legend.padding if isinstance(legend.padding, int) else 10
-    whole = Bbox.from_bounds(0, 0, *(contents.box.size + 2 * padding))
+    whole = Bbox.from_bounds(0, 0, contents.box.width + 2 * padding, contents.box.height + 2 * padding)
     sheet.rectangle(whole, Rows(legend).paint("background_fill", "border_line"))
     sheet.place(contents, padding, padding)
     sheet.cover(whole)
@@ -188,13 +190,13 @@ def _in_columns(entries: list[tuple[str, Key]], legend: models.Legend) -> list[l
     return [entries[first : first + length] for first in range(0, len(entries), length)]
 
 
-def legend_corner(legend: models.Legend, size: np.ndarray, frame: Frame) -> np.ndarray:
-    """Where in the frame a legend of this size has its top left corner."""
+def legend_corner(legend: models.Legend, box: Bbox, frame: Frame) -> np.ndarray:
+    """Where in the frame a legend that fills this box has its top left corner."""
     if not isinstance(legend.location, str):
         left, bottom = legend.location
-        return np.array([left, frame.box.height - bottom - size[1]])
+        return np.array([left, frame.box.height - bottom - box.height])
     words = legend.location.split("_")
     across = next((word for word in words if word in ("left", "right")), "center")
     down = next((word for word in words if word in ("top", "bottom")), "center")
-    room = np.maximum(frame.box.size - size - 2 * legend.margin, 0)
+    room = np.maximum(np.subtract(frame.box.size, box.size) - 2 * legend.margin, 0)
     return legend.margin + room * (_SHARES[across], _SHARES[down])

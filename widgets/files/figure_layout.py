@@ -102,7 +102,7 @@ def _draw_plot(sheet: Sheet, plot: models.Plot) -> None:
             guides.draw_grid_lines(data, grid, frame)
     for model, marks in drawn.items():
         if marks:
-            with sheet.trying(getattr(model, "glyph", model)):
+            with sheet.trying(model):
                 marks.draw(data, frame, _name_of(model))
 
     for side in ("left", "right", "below", "above"):
@@ -110,7 +110,7 @@ def _draw_plot(sheet: Sheet, plot: models.Plot) -> None:
     for legend in (model for model in inside if isinstance(model, models.Legend)):
         with sheet.trying(legend):
             guides.draw_legend(part := sheet.new(), legend, drawn)
-            sheet.place(part, *guides.legend_corner(legend, part.box.size, frame))
+            sheet.place(part, *guides.legend_corner(legend, part.box, frame))
 
 
 def _frame_of(plot: models.Plot, drawn: dict[Any, Marks | None]) -> Frame:
@@ -148,7 +148,7 @@ def _draw_side(sheet: Sheet, plot: models.Plot, side: str, frame: Frame, drawn: 
                     guides.draw_colour_bar(part, model, plot, scale, side)
                 case models.Legend():
                     guides.draw_legend(part, model, drawn)
-                    along = guides.legend_corner(model, part.box.size, frame)
+                    along = guides.legend_corner(model, part.box, frame)
                     part.cover(part.box.padded(model.margin + 2))
                 case _:
                     raise UndrawableError(type(model).__name__)

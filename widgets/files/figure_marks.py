@@ -150,4 +150,5 @@ class Pictures(Marks):
 
 def _in_sight(least: np.ndarray, most: np.ndarray, frame: Frame) -> np.ndarray:
     """Which boxes reach into the frame. One with an unknown corner does not."""
-    return ((most > 0) & (least < frame.box.size)).all(axis=1)
+    reaches_in = (most > 0) & (least < frame.box.size)
+    return reaches_in[:, 0] & reaches_in[:, 1]

@@ -174,7 +174,8 @@ def _as_column(values: Any) -> np.ndarray:
     """One item to a row, even where the items are themselves lists or images."""
     if isinstance(values, np.ndarray | pd.Series | pd.Index):
         return np.asarray(values)
-    return np.fromiter(values, object) if not all(isinstance(v, int | float) for v in values) else np.array(values)
+    are_numbers = all(isinstance(value, int | float) for value in values)
+    return np.array(values) if are_numbers else np.fromiter(values, object)
 
 
 def as_rgba(colour: Any) -> tuple[float, ...]:
@@ -211,9 +212,11 @@ def mapped_colours(mapper: models.ColorMapper, values: np.ndarray) -> np.ndarray
     values = values.astype(float)
     low, high = limits_of(mapper, values)
     if isinstance(mapper, models.LogColorMapper):
-        values, low, high = (np.log(np.maximum(own, 1e-300)) for own in (values, low, high))
+        values = np.log(values.clip(1e-300))
+        low, high = np.log(np.clip([low, high], 1e-300, None))
     palette = list(mapper.palette)
-    steps = np.nan_to_num((values - low) / ((high - low) or 1) * len(palette)).clip(0, len(palette) - 1).astype(int)
+    shares = np.nan_to_num((values - low) / ((high - low) or 1)).clip(0, 1)
+    steps = np.minimum(shares * len(palette), len(palette) - 1).astype(int)
     beyond = [mapper.low_color or palette[0], mapper.high_color or palette[-1], mapper.nan_color]
     steps = np.select([values < low, values > high, np.isnan(values)], [-3, -2, -1], steps)
     return _channels(palette + beyond)[steps]

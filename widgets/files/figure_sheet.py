@@ -82,7 +82,7 @@ class Sheet:
         """The figure, cut to the size of this sheet."""
         box = self.box.padded(_MARGIN)
         self._settle(round(-box.x0), round(-box.y1))
-        self.figure.set_size_inches(np.ceil(box.size) / SCREEN_DPI)
+        self.figure.set_size_inches(*np.ceil(box.size) / SCREEN_DPI)
         return self.figure
 
     @contextmanager
@@ -91,7 +91,8 @@ class Sheet:
         try:
             yield
         except Exception as error:
-            self.left_out.append(str(error) if isinstance(error, UndrawableError) else type(model).__name__)
+            kind = type(getattr(model, "glyph", model)).__name__
+            self.left_out.append(str(error) if isinstance(error, UndrawableError) else kind)
 
     def polygons(self, corners: Any, paint: Paint, name: str = "") -> None:
         if paint.shows.any():
@@ -182,7 +183,8 @@ class Sheet:
 
 
 def _blank_figure() -> Figure:
-    figure = Figure((1, 1), SCREEN_DPI, facecolor="white", edgecolor="white", frameon=True, layout="none")
+    figure = Figure((1, 1), SCREEN_DPI, facecolor="white", edgecolor="white", frameon=True)
+    figure.set_layout_engine("none")
     FigureCanvasAgg(figure)
     return figure
 
@@ -201,4 +203,5 @@ def _typeface(size: float, style: str) -> FontProperties:
     installed = {font.name for font in fontManager.ttflist}
     families = [name for name in ("Arial", "Liberation Sans", "DejaVu Sans") if name in installed]
     weight = "bold" if "bold" in style else "normal"
-    return FontProperties(families, "italic" if "italic" in style else "normal", "normal", weight, size=_POINTS * size)
+    slant: Any = "italic" if "italic" in style else "normal"
+    return FontProperties(family=families, style=slant, weight=weight, size=_POINTS * size)
