@@ -38,10 +38,9 @@ def plot_matrix(matrix: xr.DataArray, title: str, **options: Any) -> figure:
     rows, columns = matrix.shape
     ranges = {"x_range": (0.5, max(columns, 1) + 0.5), "y_range": (max(rows, 1) + 0.5, 0.5)}
     plot = new_figure(title, x_label, y_label, legend=None, **ranges, **options)
-    finite = np.abs(matrix.values[np.isfinite(matrix.values)])
-    limit = (np.quantile(finite, 0.999) if len(finite) else 0) or 1
-    colours = LinearColorMapper(interp_palette(RdBu11, 101), low=-limit, high=limit, nan_color="#99999933")
-    plot.image([matrix.values.astype(np.float32)], 0.5, 0.5, columns, rows, color_mapper=colours, name="matrix")
+    colours = _colour_scale(matrix.values[np.isfinite(matrix.values)])
+    if matrix.size:  # the browser can't draw an empty image
+        plot.image([matrix.values.astype(np.float32)], 0.5, 0.5, columns, rows, color_mapper=colours, name="matrix")
     look = {"background_fill_alpha": 0, "title_text_color": "#888888", "major_label_text_color": "#888888"}
     plot.add_layout(ColorBar(color_mapper=colours, title=str(matrix.name), width=8, padding=4, **look), "right")
     for axis, dim in zip((plot.yaxis, plot.xaxis), matrix.dims, strict=True):
@@ -52,6 +51,15 @@ def plot_matrix(matrix: xr.DataArray, title: str, **options: Any) -> figure:
                 axis.ticker = list(range(1, len(labels) + 1, math.ceil(len(labels) / 20)))
     plot.grid.visible = False
     return plot
+
+
+def _colour_scale(values: np.ndarray) -> LinearColorMapper:
+    """White at zero. The blue half is left out unless some value is far enough below zero to need it."""
+    limit = (np.quantile(np.abs(values), 0.999) if len(values) else 0) or 1
+    palette, low = interp_palette(RdBu11, 101), -limit
+    if (values > -limit / 100).all():
+        palette, low = palette[50:], 0
+    return LinearColorMapper(palette, low=low, high=limit, nan_color="#99999933")
 
 
 def plot_maxsub_by_identity(table: pd.DataFrame) -> GridPlot:
