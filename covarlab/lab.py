@@ -5,6 +5,7 @@ import sys
 from collections.abc import Container, Sequence
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import covarlab as cl
 from covarlab import notebooks
@@ -14,6 +15,7 @@ from covarlab.workshop import for_learners
 NOTEBOOKS = Path(notebooks.__file__).parent
 DEFAULT_FOLDER = "covarlab-notebooks"
 _LARGEST_UPLOAD = {"websocket_max_message_size": 200_000_000}  # the usual 10 MB would drop the connection
+_ABANDONED = 1800  # seconds that an idle kernel outlives a page that could not say goodbye, as after a crash
 
 
 def copy_notebooks(folder: Path, teacher: bool = False) -> None:
@@ -54,13 +56,23 @@ def open_app(arguments: Sequence[str]) -> None:
     """The upload-and-explore page alone, under Voilà. Like JupyterLab, it asks for a token."""
     if not find_spec("voila"):
         raise cl.InputError('covarlab app needs Voilà. In your clone of covarlab, run: pip install ".[app]"')
+    from traitlets.config import Config
     from voila.app import Voila
 
     folder, options = _folder_and_options(arguments, Voila.flags)
     copy_notebooks(folder)
     warm_up()
     os.chdir(folder)
-    Voila.launch_instance(["upload.ipynb", "--token", f"--Voila.tornado_settings={_LARGEST_UPLOAD}", *options])
+    config = Config()
+    config.VoilaConfiguration.prelaunch_hook = _set_xsrf_cookie
+    config.MappingKernelManager.cull_idle_timeout = _ABANDONED
+    settings = ["--token", f"--Voila.tornado_settings={_LARGEST_UPLOAD}"]
+    Voila.launch_instance(["upload.ipynb", *settings, *options], config=config)
+
+
+def _set_xsrf_cookie(request: Any, **_: Any) -> None:
+    """A page that closes asks for its kernel to be shut down, and is refused without a cookie that Voilà never sets."""
+    request.xsrf_token  # noqa: B018 (reading it sets the cookie)
 
 
 def _folder_and_options(arguments: Sequence[str], flags: Container[str]) -> tuple[Path, list[str]]:

@@ -88,7 +88,7 @@ def _loader() -> ipywidgets.Output:
     library = "\n".join(Resources(mode="inline", components=["bokeh", "bokeh-widgets", "bokeh-tables"]).js_raw)
     script = f"if (!window.Bokeh?.Tables) {{ (function (define, exports) {{\n{library}\n}}).call(window) }}\n"
     parts = {
-        "application/javascript": script + web_file("picks.js") + web_file("bridge.js"),
+        "application/javascript": script + web_file("picks.js") + web_file("bridge.js") + web_file("download.js"),
         "text/html": f"<style>{web_file('panels.css')}</style>",
     }
     outputs = [{"output_type": "display_data", "data": {kind: text}, "metadata": {}} for kind, text in parts.items()]

@@ -1,8 +1,6 @@
 """A button that writes what is shown to a file."""
 
-import base64
 import os
-from html import escape
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
@@ -12,6 +10,7 @@ import ipywidgets
 from covarlab.widgets.files import export
 from covarlab.widgets.markup import note
 from covarlab.widgets.panels.base import Panel, dropdown, row
+from covarlab.widgets.panels.download import Downloads
 
 _KINDS = {
     "Pairs, as CSV": ".csv",
@@ -25,7 +24,6 @@ _KINDS = {
     "The whole result": ".nc",
 }
 _USUAL_NAME = "covariation"
-_LARGEST_LINK = 20_000_000
 
 
 class Export(Panel):
@@ -36,16 +34,19 @@ class Export(Panel):
         self.name = ipywidgets.Text(_USUAL_NAME, description="named")
         self.button = ipywidgets.Button(description="Export", button_style="primary")
         self.message = ipywidgets.HTML().add_class("covarlab-live")
+        self.downloads = Downloads()
         self.button.on_click(self._export)
-        return [row(self.kind, self.name, self.button), self.message]
+        return [row(self.kind, self.name, self.button), self.message, self.downloads]
 
     def _export(self, _button: Any) -> None:
+        self.message.value = note("Writing…")
         try:
             written = export(self.view, _unused(self.name.value.strip(), self.kind.value))
         except (ValueError, OSError) as error:
             self.message.value = note(str(error), "error")
         else:
-            self.message.value = f"Wrote {', '.join(map(_link, written))} {note(f'in {written[0].resolve().parent}')}"
+            links = ", ".join(map(self.downloads.link, written))
+            self.message.value = f"Download {links} {note(f'Also saved in {written[0].resolve().parent}')}"
 
 
 def _unused(name: str, suffix: str) -> Path:
@@ -55,11 +56,3 @@ def _unused(name: str, suffix: str) -> Path:
         stem /= _USUAL_NAME
     numbered = (stem.with_name(f"{stem.name}-{number}{suffix}") for number in count(2))
     return next(path for path in chain([stem.with_name(stem.name + suffix)], numbered) if not path.exists())
-
-
-def _link(path: Path) -> str:
-    name = escape(path.name)
-    if path.stat().st_size > _LARGEST_LINK:
-        return name
-    data = base64.b64encode(path.read_bytes()).decode()
-    return f'<a download="{name}" href="data:application/octet-stream;base64,{data}"><u>{name}</u></a>'

@@ -18,7 +18,7 @@ from covarlab.widgets.panels.base import row
 from covarlab.widgets.panels.keeping import Kept
 from covarlab.widgets.plots.quality import plot_quality
 
-_LABELS = {
+FILTER_LABELS = {
     "min_coverage": "Coverage ≥",
     "min_identity": "Identity ≥",
     "max_identity": "Identity ≤",
@@ -53,7 +53,7 @@ class Quality(Kept):
             name: ipywidgets.IntSlider(
                 round(100 * getattr(self.filters, name)), description=f"{label} (%)", continuous_update=is_live, **look
             )
-            for name, label in _LABELS.items()
+            for name, label in FILTER_LABELS.items()
         }
         self.status = ipywidgets.HTML()
         self.figure = Canvas()

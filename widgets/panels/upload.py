@@ -1,20 +1,32 @@
 """From two upload buttons to an Explorer, for those who don't want to see code."""
 
-import io
-from typing import Any
+from collections.abc import Callable
+from dataclasses import asdict
+from html import escape
+from typing import Any, ClassVar
 
 import ipywidgets
+import xarray as xr
 
 import covarlab as cl
+from covarlab.result.settings import settings_of
+from covarlab.structure.reading import read_file
 from covarlab.widgets.bridge import Canvas
-from covarlab.widgets.markup import note
-from covarlab.widgets.panels.base import row
+from covarlab.widgets.markup import note, web_file
+from covarlab.widgets.panels.base import Panel, row
+from covarlab.widgets.panels.choices import Choices
 from covarlab.widgets.panels.explorer import Explorer
+from covarlab.widgets.panels.export import Export
+from covarlab.widgets.panels.file_slot import FileSlot
 from covarlab.widgets.panels.keeping import Kept
+from covarlab.widgets.panels.quality import Quality
+from covarlab.widgets.panels.wording import reword_notes
 
 
 class Upload(Kept):
     """Upload an alignment and perhaps a structure, and explore them, with no code to write.
+
+    The reference is the alignment's first row until another is chosen, whatever the structure.
 
     Attributes:
         result, explorer: The last analysis, and its panel.
@@ -23,43 +35,112 @@ class Upload(Kept):
     def __init__(self) -> None:
         self.result: Any = None
         self.explorer: Any = None
-        wide = {"width": "auto"}
-        self.files = [
-            ipywidgets.FileUpload(description=label, layout=wide) for label in ("Alignment", "Structure (optional)")
-        ]
+        self._example_structure = None
+        self.alignment = FileSlot("Alignment", "FASTA, A3M, Stockholm or Clustal", cl.read_alignment, self._refuse)
+        self.structure = FileSlot("Structure", "optional: PDB or mmCIF", read_file, self._refuse)
         self.button = ipywidgets.Button(description="Analyze", button_style="primary", disabled=True)
-        example = ipywidgets.Button(description="Or try an example", layout=wide)
-        self.message, self._progress, self._holder = ipywidgets.HTML(), ipywidgets.Output(), ipywidgets.VBox()
-        super().__init__([row(*self.files, self.button, example), self.message, self._progress, self._holder, Canvas()])
-        for upload in self.files:
-            upload.observe(self._chosen, "value")
-        self.button.on_click(lambda _: self._analyze(*map(_opened, self.files)))
-        example.on_click(lambda _: self._analyze(*cl.example("rhomboid")))
-        self._chosen()
+        self.example = ipywidgets.Button(description="Or try an example", layout={"width": "auto"})
+        self.choices = Choices(self._changed)
+        self.reminder = ipywidgets.HTML()
+        self.message = ipywidgets.HTML().add_class("covarlab-message")
+        self.heading = ipywidgets.HTML().add_class("covarlab-heading")
+        self._progress = ipywidgets.Output()
+        self._holder = ipywidgets.VBox()
+        style = ipywidgets.HTML(f"<style>{web_file('upload.css')}</style>", layout={"display": "none"})
+        files = row(self.alignment, self.structure, self.button, self.example, self.reminder)
+        form = ipywidgets.VBox([files, self.choices, self.message, self._progress]).add_class("covarlab-live")
+        super().__init__([style, form, self.heading, self._holder, Canvas()])
+        reword_notes(self)
 
-    def _chosen(self, _change: Any = None) -> None:
-        names = [upload.value[0]["name"] for upload in self.files if upload.value]
-        self.button.disabled = not self.files[0].value
-        self.message.value = note(
-            " and ".join(names) or "FASTA, A3M, Stockholm or Clustal; PDB or mmCIF; gzipped or not."
-        )
+        self.alignment.observe(self._alignment_changed, "content")
+        self.structure.observe(self._structure_changed, "content")
+        self.button.on_click(self._analyze)
+        self.example.on_click(self._try_example)
 
-    def _analyze(self, alignment: Any, structure: Any) -> None:
+    def _alignment_changed(self, change: Any) -> None:
+        if self.structure.content is self._example_structure:
+            self.structure.load(None)
+        self.choices.set_alignment(change.new)
+        self.button.disabled = change.new is None
+        self.example.layout.display = None if change.new is None else "none"
+        self.message.value = ""
+        self._changed()
+
+    def _structure_changed(self, change: Any) -> None:
+        self.choices.set_structure(change.new)
+        self.message.value = ""
+        self._changed()
+
+    def _changed(self, _change: Any = None) -> None:
+        is_due = self.result is not None and not self.button.disabled
+        self.reminder.value = note("Press Analyze to apply your changes.") if is_due else ""
+
+    def _refuse(self, error: Exception) -> None:
+        self.message.value = note(str(error) or type(error).__name__, "error")
+
+    def _try_example(self, _button: Any) -> None:
+        alignment, structure = cl.example("rhomboid")
+        self.alignment.load(alignment)
+        self.structure.load(structure)
+        self._example_structure = self.structure.content
+        self._analyze()
+
+    def _use_filters(self, filters: cl.Filters) -> None:
+        self.choices.set_filters(asdict(filters))
+        self.button.click()
+
+    def _analyze(self, _button: Any = None) -> None:
+        if self.alignment.content is None:
+            self.message.value = note("Choose an alignment first.", "error")
+            return
         self.message.value = note("Working…")
+        self.button.disabled = True
         with self._progress:
             try:
-                result = cl.analyze(alignment, structure)
-            except (ValueError, OSError, cl.ConvergenceError) as error:  # what was shown stays
-                self.message.value = note(str(error), "error")
+                result = cl.analyze(self.alignment.content, self.structure.content, **self.choices.keywords())
+                explorer = _explorer_without_code(result, self._use_filters)
+            except Exception as error:  # whatever it was, what was shown stays, and a traceback would not help
+                self._refuse(error)
             else:
-                self.result, self.explorer = result, Explorer(result)
-                self._holder.children, self.message.value = [self.explorer], ""
-        self._progress.clear_output(wait=self.message.value != "")
+                self._show(result, explorer)
+        self._progress.clear_output()
+        self.button.disabled = False
+
+    def _show(self, result: xr.Dataset, explorer: Explorer) -> None:
+        self.result = result
+        self.explorer = explorer
+        self._holder.children = [explorer]
+        self.heading.value = _heading(result)
+        self.message.value = ""
+        self.reminder.value = ""
+        self.choices.unfold.value = False
+        explorer.view.listen(self.keep_soon)
+        self.keep_soon()
 
 
-def _opened(upload: ipywidgets.FileUpload) -> io.BytesIO | None:
-    if not upload.value:
-        return None
-    file = io.BytesIO(upload.value[0]["content"])
-    file.name = upload.value[0]["name"]
-    return file
+def _explorer_without_code(result: xr.Dataset, use_filters: Callable[[cl.Filters], None]) -> Explorer:
+    class FilterTrial(Panel):
+        def build(self) -> list[ipywidgets.Widget]:
+            self.quality = Quality(result)
+            self.button = ipywidgets.Button(description="Use these filters", layout={"width": "max-content"})
+            self.button.on_click(lambda _: use_filters(self.quality.filters))
+            return [self.button, self.quality]
+
+    class WithoutCode(Explorer):
+        TABS: ClassVar = {**Explorer.TABS, "Alignment": (FilterTrial,), "Export": (Export,)}
+
+    return WithoutCode(result)
+
+
+def _heading(result: xr.Dataset) -> str:
+    """Whose positions these are, and on which chain they are drawn."""
+    made = settings_of(result)
+    where = f"row {made.reference_index + 1:,} of {escape(made.alignment)}"
+    text = f"Showing positions {result.i.values[0]}–{result.i.values[-1]} of <b>{escape(made.reference)}</b> ({where})"
+    if made.structure is None:
+        return f"{text}, with no structure."
+    chains = [
+        f"<b>chain {escape(own.chain) or 'with no name'}</b> ({int(100 * own.reference_identity)}% identical)"
+        for own in made.structure.chains
+    ]
+    return f"{text}, on {' and '.join(chains)} of {escape(made.structure.source)}."
