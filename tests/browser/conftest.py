@@ -16,5 +16,5 @@ def open_notebook(browser, tmp_path_factory):
             notebook.command("notebook:run-all-cells")
             return notebook
 
-        run.folder = folder
+        run.folder, run.address = folder, address
         yield run

@@ -89,7 +89,7 @@ class Notebook:
     """An open notebook, and ways to look at what it has drawn."""
 
     def __init__(self, page, address, folder, name, cells=None):
-        self.page, self.name = page, name
+        self.page, self.folder, self.name = page, folder, name
         if cells:
             notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
             notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
@@ -101,6 +101,12 @@ class Notebook:
         self.page.wait_for_function(
             "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'"
         )
+
+    def wait_until_quiet(self):
+        """Wait until the kernel has answered all that the browser has sent, and the browser has heard it."""
+        self.page.wait_for_timeout(60)
+        self.python("")
+        self.wait_for_kernel()
 
     def command(self, name, **arguments):
         self.page.evaluate(
@@ -132,6 +138,7 @@ class Notebook:
 
     def settle(self):
         """Wait until the 3D view has drawn all that it was asked to. Only then does NGL update its camera."""
+        self.page.evaluate("() => new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
         self.until("!scene().stage.viewer.renderPending")
 
     def move_camera(self, statement):
@@ -152,7 +159,13 @@ HELPERS = """
 const views = () => [...Bokeh.index].filter(view => view.el.isConnected);
 const model = name => views().map(view => view.model.document?.get_model_by_name(name)).find(Boolean);
 const scene = () => document.querySelector(".covarlab-viewer").scene;
-const rods = () => scene().stage.getComponentsByName("pairs").first.object._primitiveData.cylinderRadius.length;
+const cylinders = name => scene().stage.getComponentsByName(name).first.object._primitiveData;
+const rods = () => new Set(cylinders("pairs").cylinderName ?? []).size;
+const pairsOf = ({x, y}) => [...new Set([...x].map((_, k) => String([x[k], y[k]].sort((a, b) => a - b))))].sort();
+const everywhere = (selector, root = document) =>
+    [...root.querySelectorAll(selector), ...[...root.querySelectorAll("*")].flatMap(
+        node => node.shadowRoot ? everywhere(selector, node.shadowRoot) : [])];
+const pickedRows = () => everywhere("[data-picked=true]").map(cell => cell.dataset.pair);
 const pixel = (name, x, y) => {
     const view = Bokeh.index.find_one(model(name));
     view.el.scrollIntoView({block: "nearest"});

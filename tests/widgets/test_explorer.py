@@ -1,6 +1,10 @@
+import math
+
 import numpy as np
 import pytest
 from bokeh.models import ColumnDataSource
+from hypothesis import given
+from hypothesis import strategies as st
 
 import covarlab as cl
 from covarlab import widgets
@@ -11,6 +15,13 @@ from covarlab.widgets.scene import PATH
 from covarlab.widgets.tracks import TRACKS, Track
 from covarlab.widgets.viewer import Viewer
 from tests.helpers import INPUTS, ROWS, fasta, pair_set
+
+THREE = ["mi3d", "mi", "mfdca"]
+
+
+@pytest.fixture(scope="module")
+def three():
+    return cl.analyze(INPUTS / "clean.fasta", methods=THREE)
 
 
 def spots(explorer, method=None):
@@ -127,6 +138,32 @@ def test_a_new_track_reaches_the_structure_the_map_and_every_export(clean, tmp_p
         "csv": "halves_j",
     }.items():
         assert mark in widgets.export(explorer.view, tmp_path / f"a.{suffix}")[0].read_text()
+
+
+def test_a_picked_pair_keeps_its_rod_and_its_distance_between_copies():
+    explorer = Explorer(cl.analyze(*cl.example("rhomboid"), methods="consensus"), n=1000, pair=("K191", "V267"))
+    data, scene = explorer.open_tab("Pairs")[0].source.data, explorer.structure.viewer.scene
+    row = data["picked"].index(True)
+    assert data["distance_between"][row] < 8 < data["distance"][row]
+    for n in (300, 5):
+        explorer.view.n = n
+        (rod,) = scene["marked"]
+        assert math.dist(rod["from"], rod["to"]) == pytest.approx(data["distance_between"][row], abs=0.02)
+
+
+@given(st.integers(0, 120), st.integers(1, 3), st.lists(st.sampled_from(THREE), max_size=3, unique=True), st.booleans())
+def test_the_shown_pairs_are_those_of_the_plain_sets(three, n, agreement, held_by, exclusive):
+    tops = {method: pair_set(cl.top_pairs(three, method, n)) for method in THREE}
+    holders = {pair: {method for method in THREE if pair in tops[method]} for pair in set().union(*tops.values())}
+    if held_by:
+        view = widgets.View(three, n=n, held_by=held_by, exclusive=exclusive)
+        expected = [
+            pair for pair, own in holders.items() if own == set(held_by) or (own > set(held_by) and not exclusive)
+        ]
+    else:
+        view = widgets.View(three, n=n, agreement=agreement)
+        expected = [pair for pair, own in holders.items() if len(own) >= agreement] if agreement > 1 else tops["mi3d"]
+    assert sorted(zip(view.pairs.i, view.pairs.j, strict=True)) == sorted(expected)
 
 
 def test_names_stay_text():

@@ -80,11 +80,13 @@ class Controls(Panel):
             self.ask(n=n)
 
     def _typed(self, change: Any) -> None:
+        if self._redrawing:
+            return
         text = change.new.strip().replace(",", ".")
         try:
             value = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
         except ValueError:
-            self.level.value = change.old
+            self._follow(set(self.watches))
         else:
             self.ask(**{self.by.value: value})
 

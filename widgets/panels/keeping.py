@@ -8,7 +8,6 @@ hides the still; when it does not, the still hides JupyterLab's error.
 import asyncio
 import base64
 import io
-import threading
 from collections.abc import Iterator
 from html import escape
 from typing import Any
@@ -26,11 +25,10 @@ _QUIET = 0.8  # seconds
 _MOST_BYTES = 200_000  # of pictures in one still, which base64 makes a third larger
 _STYLE = """<style>
 .jp-OutputArea-child:has(+ .jp-OutputArea-child .covarlab-still):not(:has(.covarlab)) { display: none }
+.covarlab-still .covarlab-note { color: gray; font-size: 12px; margin-left: 6px }
+.covarlab-still .covarlab-key { margin-right: 12px }
 .covarlab-still img { max-width: 100%; vertical-align: top; background: white }
 </style>"""
-_DRAWING = (
-    threading.Lock()
-)  # a widget's messages may be handled beside a running cell, and Matplotlib's settings are global
 
 
 class Kept(ipywidgets.VBox):
@@ -68,8 +66,7 @@ class Kept(ipywidgets.VBox):
         self._handles.append(display(self._bundle(), raw=True, display_id=True))
 
     def _keep(self, *_: object) -> None:
-        with _DRAWING:
-            still = self._still()
+        still = self._still()
         if still != self._last_still:
             self._last_still = still
             for handle in filter(None, self._handles):

@@ -6,6 +6,7 @@ if (!Bokeh.mended) {
   const { prototype } = Bokeh.require("document").Document, trigger = prototype._trigger_on_change;
   prototype._trigger_on_change = function (event) {
     if (event.sync !== false || event.kind !== "ModelChanged") trigger.call(this, event);
+    if (event.attr === "children") queueMicrotask(() => this._recompute_all_models?.()); // let go of a replaced figure
   };
 
   // bridge.py sends a patch's parts in one message, since JupyterLab takes some milliseconds over each.
@@ -18,12 +19,30 @@ if (!Bokeh.mended) {
   const repaint = () => { for (const view of Bokeh.index.all_views()) view.request_repaint?.() };
   new MutationObserver(() => setTimeout(repaint, 300)).observe(document.body, { attributeFilter: ["data-jp-theme-name"] });
 
+  // A table does not notice new data of the same length. It is also slow to draw, so let the map and the 3D view go first.
+  const table = Bokeh.Tables.DataTable.prototype.default_view.prototype, { connect_signals, updateGrid } = table;
+  table.connect_signals = function () {
+    connect_signals.call(this);
+    this.on_change(this.model.source.properties.data, () => this.updateGrid());
+  };
+  table.updateGrid = function () {
+    clearTimeout(this.due);
+    this.due = setTimeout(() => {
+      if (this.is_destroyed) return;
+      updateGrid.call(this);
+      const { picked, i, j } = this.model.source.data, row = this.data.index.findIndex((k) => picked?.[k]);
+      const pick = row < 0 ? "" : String([i, j].map((ends) => ends[this.data.index[row]]));
+      if (pick && pick !== this.lastPick) this.grid.scrollRowIntoView(row);
+      this.lastPick = pick;
+    }, 120);
+  };
+
   // A table's own selection follows row numbers, and fires when its data is replaced. So read the row that was clicked.
   document.addEventListener("click", (event) => {
     const path = event.composedPath(), row = path.find((node) => node.classList?.contains("slick-row"));
     const pair = row?.querySelector("[data-pair]")?.dataset.pair;
-    const table = pair && [...Bokeh.index.all_views()].find((view) => view.grid && path.includes(view.el));
-    if (table) covarlabPicks.tell(table.model, { pair: pair.split(",").map(Number) });
+    const clicked = pair && [...Bokeh.index.all_views()].find((view) => view.grid && path.includes(view.el));
+    if (clicked) covarlabPicks.tell(clicked.model, { pair: pair.split(",").map(Number) });
   }, true);
 
   // Esc clears the selection of the panel that is under the pointer, or else of the one last clicked in.
