@@ -105,7 +105,8 @@ class Overlap(PlotPanel):
         self.marked_cells.data = {"x": cell, "y": cell[::-1]}
         self.marked_bar.data = {"x": [k for k, own in enumerate(self._sets) if view.exclusive and own == set(held_by)]}
         self.outcome.value = key(PICKED, self.shown.status(view.n)[0][1]) if self.shown.rule else ""
-        self.everything.layout.display = None if self.shown.rule else "none"
+        self.everything.layout.visibility = None if self.shown.rule else "hidden"
+        self.caption.layout.display = "none" if self.shown.rule else None  # one line, so that the plots stay put
 
 
 class Periodicity(PlotPanel):
