@@ -21,6 +21,8 @@ from covarlab.widgets.panels.base import checkbox, dropdown, row
 from covarlab.widgets.panels.quality import FILTER_LABELS
 from covarlab.widgets.panels.row_picker import RowPicker
 
+_LEFT_OPEN = object()  # a menu whose value is None is drawn blank
+
 
 class Choices(ipywidgets.VBox):
     """The reference and the chain in sight, and the rest folded away under Options."""
@@ -30,7 +32,7 @@ class Choices(ipywidgets.VBox):
         self._structure: Structure | None = None
         self.reference = RowPicker("Reference")
         self.chains = ipywidgets.HBox(layout={"flex_flow": "row wrap"})
-        self.positions = ipywidgets.Text(description="Positions", placeholder="all, or such as 20-150")
+        self.positions = ipywidgets.Text(description="Positions", placeholder="of the reference, such as 20-150")
         self.lengths = ipywidgets.Text(description="Chain lengths", placeholder="of a complex, such as 120, 85")
         self.assembly = dropdown("Assembly", [])
         self.minutes = _number("Time limit (minutes)", TIME_LIMIT // 60, most=99_999, width=200)
@@ -74,7 +76,7 @@ class Choices(ipywidgets.VBox):
         """Forget the chains and the assembly that were chosen for the last structure."""
         self._structure = structure
         names = [assembly.name for assembly in structure.model.assemblies] if structure else []
-        self.assembly.options = [("first with the chain", None), *((name, name) for name in (*names, AS_IN_FILE))]
+        self.assembly.options = [("first with the chain", _LEFT_OPEN), *((name, name) for name in (*names, AS_IN_FILE))]
         self.assembly.index = 0
         _show(self.assembly, structure is not None)
         self.chains.children = []
@@ -89,10 +91,10 @@ class Choices(ipywidgets.VBox):
         positions = _numbers(self.positions, r"\d+\s*([-–,\s]|to)\s*\d+", "a first and a last, such as 20-150")
         return {
             "reference": self.reference.menu.value,
-            "chain": [menu.value for menu in self.chains.children] or None,
+            "chain": [_chosen(menu) for menu in self.chains.children] or None,
             "positions": positions,
             "lengths": _numbers(self.lengths, r"\d+([,;+\s]+\d+)*", "one number for each chain, such as 120, 85"),
-            "assembly": self.assembly.value,
+            "assembly": _chosen(self.assembly),
             "methods": [name for name, box in self.methods.items() if box.value] or None,
             "filters": {name: field.value / 100 for name, field in self.filters.items()},
             "time_limit": 60 * self.minutes.value,
@@ -101,11 +103,11 @@ class Choices(ipywidgets.VBox):
     def _offer_chains(self, _change: Any = None) -> None:
         """A menu of the structure's chains for each chain of the alignment."""
         count = len(re.findall(r"\d+", self.lengths.value)) or 1
-        labels = ["Chain"] if count == 1 else [f"Chain for {name}" for name in CHAIN_NAMES[:count]]
+        labels = ["Structure's chain"] if count == 1 else [f"Chain for {name}" for name in CHAIN_NAMES[:count]]
         if self._structure is None or len(labels) == len(self.chains.children):
             return
         chains = {own.name: f"{own.name or 'unnamed'} ({len(own.residues)} residues)" for own in self._structure.chains}
-        options = [("best match", None), *((text, name) for name, text in chains.items())]
+        options = [("best match", _LEFT_OPEN), *((text, name) for name, text in chains.items())]
         self.chains.children = [dropdown(label, options) for label in labels]
         for menu in self.chains.children:
             menu.observe(self._on_change, "value")
@@ -127,6 +129,10 @@ def _method_box(name: str) -> ipywidgets.Checkbox:
 
 def _number(label: str, value: int, most: int, width: int) -> ipywidgets.BoundedIntText:
     return ipywidgets.BoundedIntText(value, max=most, description=label, layout={"width": f"{width}px"})
+
+
+def _chosen(menu: ipywidgets.Dropdown) -> str | None:
+    return None if menu.value is _LEFT_OPEN else menu.value
 
 
 def _numbers(field: ipywidgets.Text, pattern: str, wanted: str) -> tuple[int, ...] | None:

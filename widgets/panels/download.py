@@ -22,7 +22,7 @@ class Downloads(ipywidgets.Box):
         self.reply = ipywidgets.Image()
         super().__init__([self.request, self.reply], layout={"display": "none"})
         self.add_class("covarlab-downloads")
-        self.request.observe(self._send, "value")
+        self.request.observe(self._answer, "value")
 
     def link(self, path: Path) -> str:
         """A file's name as a link, and its size."""
@@ -32,7 +32,7 @@ class Downloads(ipywidgets.Box):
         amount = f"{size / 1e6:,.0f} MB" if size >= 1e6 else f"{max(size / 1e3, 1):.0f} kB"
         return f'<a href="#" title="Download" {facts}><u>{escape(path.name)}</u></a><span></span> ({amount})'
 
-    def _send(self, change: Any) -> None:
+    def _answer(self, change: Any) -> None:
         """The reply starts with the request. The last one holds nothing more, so no piece is left behind."""
         number, start, _ = change.new.split()
         try:

@@ -35,21 +35,22 @@ class Upload(Kept):
     def __init__(self) -> None:
         self.result: Any = None
         self.explorer: Any = None
-        self._example_structure = None
+        self._example_structure: Any = None
         self.alignment = FileSlot("Alignment", "FASTA, A3M, Stockholm or Clustal", cl.read_alignment, self._refuse)
         self.structure = FileSlot("Structure", "optional: PDB or mmCIF", read_file, self._refuse)
         self.button = ipywidgets.Button(description="Analyze", button_style="primary", disabled=True)
         self.example = ipywidgets.Button(description="Or try an example", layout={"width": "auto"})
         self.choices = Choices(self._changed)
         self.reminder = ipywidgets.HTML()
-        self.message = ipywidgets.HTML().add_class("covarlab-message")
+        self.message = ipywidgets.HTML()
         self.heading = ipywidgets.HTML().add_class("covarlab-heading")
         self._progress = ipywidgets.Output()
         self._holder = ipywidgets.VBox()
         style = ipywidgets.HTML(f"<style>{web_file('upload.css')}</style>", layout={"display": "none"})
         files = row(self.alignment, self.structure, self.button, self.example, self.reminder)
-        form = ipywidgets.VBox([files, self.choices, self.message, self._progress]).add_class("covarlab-live")
-        super().__init__([style, form, self.heading, self._holder, Canvas()])
+        form = ipywidgets.VBox([files, self.choices]).add_class("covarlab-live")
+        news = ipywidgets.VBox([self.message, self._progress]).add_class("covarlab-live").add_class("covarlab-news")
+        super().__init__([style, form, news, self.heading, self._holder, Canvas()])
         reword_notes(self)
 
         self.alignment.observe(self._alignment_changed, "content")
@@ -122,7 +123,7 @@ def _explorer_without_code(result: xr.Dataset, use_filters: Callable[[cl.Filters
     class FilterTrial(Panel):
         def build(self) -> list[ipywidgets.Widget]:
             self.quality = Quality(result)
-            self.button = ipywidgets.Button(description="Use these filters", layout={"width": "max-content"})
+            self.button = ipywidgets.Button(description="Analyze with these filters", layout={"width": "max-content"})
             self.button.on_click(lambda _: use_filters(self.quality.filters))
             return [self.button, self.quality]
 
