@@ -1,20 +1,180 @@
+"""Each notebook runs cleanly, leaves its pictures, and bears out what its text says."""
+
+import base64
+import io
+import json
+import re
+from itertools import pairwise
 from pathlib import Path
 
 import nbformat
 import pytest
 from nbclient import NotebookClient
+from PIL import Image
 
 NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("**/[!.]*.ipynb"))
 NOTEBOOKS = [path for path in NOTEBOOKS if ".ipynb_checkpoints" not in path.parts]
+SHOWS_A_FIGURE = re.compile(r"(?m)^(Figure|Explorer|PairExplorer|Quality|Simulator)\(|^explorer$")
+
+
+class Run:
+    """A notebook whose cells have run, and whose kernel is still there to be asked."""
+
+    def __init__(self, client):
+        self.client = client
+        self.cells = list(client.nb.cells)
+        for index, cell in enumerate(self.cells):
+            client.execute_cell(cell, index)
+        self.outputs = [output for cell in self.cells for output in cell.get("outputs", [])]
+        self.printed = "".join(output.get("text", "") for output in self.outputs)
+
+    def execute(self, code):
+        """Run one more cell, and return what it prints."""
+        self.client.nb.cells.append(cell := nbformat.v4.new_code_cell(code))
+        self.client.execute_cell(cell, len(self.client.nb.cells) - 1)
+        return "".join(output.get("text", "") for output in cell.outputs)
+
+    def value(self, expression):
+        return json.loads(self.execute(f"import json; print(json.dumps({expression}, default=lambda x: x.tolist()))"))
+
+    def source(self, words):
+        """The code of the one cell that has these words."""
+        (cell,) = (cell for cell in self.cells if cell.cell_type == "code" and words in cell.source)
+        return cell.source
+
+    def stills(self):
+        """The HTML that each figure or panel leaves for a reader with no kernel."""
+        shown = [cell for cell in self.cells if cell.cell_type == "code" and SHOWS_A_FIGURE.search(cell.source)]
+        return ["".join(output.get("data", {}).get("text/html", "") for output in cell.outputs) for cell in shown]
+
+
+def rises(values):
+    return all(first < second for first, second in pairwise(values))
+
+
+def explore(run):
+    assert "1,470 rows × 223 positions" in run.printed
+    first, second = run.stills()
+    assert "consensus (contact prediction): 111 pairs" in first and "mi3d: 60 pairs" not in first
+    assert "mi3d: 60 pairs" in second
+    assert "Explorer(result, methods=('mi3d',), n=60" in run.printed
+    best = run.value("cl.top_pairs(result, 'mi3d', 1).iloc[0].to_dict()")  # trypsin's disulfide 136–201
+    assert [best[name] for name in ("pdb_residue_i", "pdb_residue_j", "contact")] == ["E:136", "E:201", True]
+    both = run.value("cl.combinations(result, i, j).sel(symbol_i='C', symbol_j='C').to_pandas().to_dict()")
+    assert both["observed"] > 2 * both["expected"]
+    assert run.value("cl.position(result, 'D189')")
+    assert run.value("cl.load('trypsin-example.nc').score.equals(result.score)")
+
+
+def clark(run):
+    assert "294 rows × 138 positions of P08692" in run.printed
+    found = run.value("found.T.to_dict('list')")  # against the figures in the authors' toolbox
+    assert (found["mi3d"], found["mi4d"]) == ([77, 35, 25, 22], [75, 35, 27, 23])
+    assert found["plmdca"] == pytest.approx([82, 32, 24, 22], abs=1)
+    assert found["gremlin"] == pytest.approx([79, 36, 29, 24], abs=4)
+    transitivity = run.value("ours[['mi', 'mi3d', 'mi4d', 'slpsicov']].values")
+    assert transitivity == pytest.approx([0.084, 0.091, 0.102, 0.026], abs=0.001)
+    rows_per_column = run.value("[own.row_used.size / own.sizes['i'] for own in families[1:]]")
+    assert [round(min(rows_per_column), 1), round(max(rows_per_column), 1)] == [0.4, 2]
+    assert run.value("'Overlap' in Explorer.TABS['Compare methods']")
+    assert len(run.stills()) == 14
+
+
+def jeong(run):
+    assert run.value("query.sequence[position - 1]") == "C"
+    assert run.value("profile.shape") == [9, 400]
+    assert "52 identical" in run.stills()[4] and "MaxSub set" in run.stills()[4]  # 22% of the query's 234
+    table = run.value("means('all').to_dict('index')")
+    assert table["cmpa_ppa"]["superfamily"] / table["ppa"]["superfamily"] == pytest.approx(1.08, abs=0.005)
+    assert table["cmpa_ppa"]["all"] < table["ppa_ss"]["all"] < table["cmpa_ppa_ss"]["all"]
+    assert max(table, key=lambda mode: table[mode]["all"]) == "fitted"
+    verdicts = {
+        "cmpa_ppa": ("+0.013", "better"),
+        "cmpa": ("-0.034", "worse"),
+        "cmpa_ppa, shuffled": ("+0.002", "no clear difference"),
+        "cmpa_ppa_ss, shuffled": ("-0.006", "worse"),
+    }
+    assert {mode: (table[mode]["gain"], table[mode]["verdict"]) for mode in verdicts} == verdicts
+    shallow = run.value("means('25').to_dict('index')")
+    assert shallow["cmpa_ppa"]["verdict"] == "no clear difference"
+    assert float(shallow["cmpa_ppa_ss"]["gain"]) < float(table["cmpa_ppa_ss"]["gain"]) / 2
+
+
+def upload(run):
+    assert any("application/vnd.jupyter.widget-view+json" in output.get("data", {}) for output in run.outputs)
+
+
+def covariation(run):
+    assert run.value("[mutual_information(columns.a, columns[name]) for name in 'bc']") == [1, 0]
+    assert run.value("result.row_used.size") == 1470
+    assert run.value("cl.precision(cl.top_pairs(result, n=40))") > 0.75
+    assert run.value("cl.partners(result, cl.position(result, 'S195')).pdb_residue_j.iloc[0]") == "E:57"
+
+
+def corrections(run):
+    raw = run.value("{name: planted_ranks(cl.analyze(own, methods=raw), raw) for name, own in families.items()}")
+    assert raw.pop("No nuisance") == [1, 2, 3]
+    assert all(max(ranks) > 10 for ranks in raw.values())
+    repairs = "('Ancestry', weighted), ('Conservation', apc), ('Conservation', zpx), ('Gaps', gap_weighted)"
+    repaired = run.value(f"[planted_ranks(cl.analyze(families[name], methods=own), own) for name, own in ({repairs})]")
+    assert repaired == 4 * [[1, 2, 3]]
+    assert [rises(ranks[::-1]) for ranks in run.value("ranks.T.values")] == 5 * [True]
+    assert run.value("precision.values") == pytest.approx([0.29, 0.35, 0.53, 0.73, 0.75], abs=0.011)  # docs/workshop.md
+
+
+def direct_and_indirect(run):
+    assert "top three of: <b>mi, mi3d</b>" in run.stills()[0]
+    assert run.value("cl.top_pairs(chain, 'mi', 3)[['i', 'j']].values[2]") == [5, 25]
+    precision = run.value("precision.to_dict()")
+    assert precision["gremlin"] > 1.5 * precision["mi"]
+
+
+def depth_and_threshold(run):
+    assert rises(run.value("depth"))
+    at_each_depth = "[cl.precision(cl.top_pairs(own, name, 80, min_separation=24)) for own in results.values()]"
+    curves = run.value(f"{{name: {at_each_depth} for name in methods}}")
+    assert all(curves[name][0] < 0.2 < 0.4 < curves[name][-1] for name in ("mi3d", "mfdca"))
+    assert all(fitted > max(plain) for fitted, *plain in zip(*curves.values(), strict=True))
+    contacts = "cl.top_pairs(result, 'consensus', 1000).query('0.6 < probability < 0.8').contact.mean()"
+    assert run.value(contacts) == pytest.approx(0.7, abs=0.1)
+
+
+def your_family(run):
+    assert "Nothing is analyzed yet" in run.printed
+    run.execute("page.example.click()")
+    run.execute("buttons = page.explorer.controls.toggles")
+    run.execute("buttons['gremlin'].value = True; buttons['consensus'].value = False")
+    code = run.execute(run.source("page.explorer.code()"))
+    assert "Explorer(result, methods=('gremlin',))" in code
+    run.execute(code)
+
+
+FACTS = {
+    "01_explore": explore,
+    "02_clark2014": clark,
+    "03_jeong2010": jeong,
+    "upload": upload,
+    "1_covariation": covariation,
+    "2_corrections": corrections,
+    "3_direct_and_indirect": direct_and_indirect,
+    "4_depth_and_threshold": depth_and_threshold,
+    "5_your_family": your_family,
+}
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.name)
-def test_a_notebook_runs(path, tmp_path, monkeypatch, request):
+def test_a_notebook_bears_out_its_text(path, tmp_path, monkeypatch, request):
     if "clark" in path.name:
         monkeypatch.setenv("COVARLAB_DATA", str(request.getfixturevalue("shared")))
     notebook = nbformat.read(path, 4)
     assert not any(cell.get("outputs") for cell in notebook.cells)
-    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
-    assert any(cell.get("outputs") for cell in notebook.cells)
-    printed = "".join(output.get("text", "") for cell in notebook.cells for output in cell.get("outputs", []))
-    assert printed.count("✓") == path.read_text(encoding="utf-8").count("# solution")
+    client = NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}})
+    with client.setup_kernel():
+        run = Run(client)  # an error in a cell is raised here
+        assert [output for output in run.outputs if output.get("name") == "stderr"] == []
+        for still in run.stills():
+            pictures = [Image.open(io.BytesIO(base64.b64decode(data))) for data in re.findall('base64,(.*?)"', still)]
+            assert pictures and all(picture.height > 100 for picture in pictures)  # a notice is one line high
+        if path.parent.name == "workshop":
+            assert run.printed.count("✓") == path.read_text(encoding="utf-8").count("**Exercise") > 0
+        FACTS[path.stem](run)
