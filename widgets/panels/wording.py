@@ -12,7 +12,7 @@ _FOR_THE_PAGE = {
     r"Add one with with_structure\(.*?\)": "Choose one at the top of the page, and press Analyze",
     r"The alignment comes first": "Choose it with the Alignment button",
     r"with positions=\(first, last\)": "with Positions, under Options",
-    r"positions=\((.+?)\) must be": r"Positions (\1), under Options, must be",
+    r"positions=(.+?) must be": r"Positions \1, under Options, must be",
     r"; position\(result, \.\.\.\) converts a number in the structure": "",
     r"in (it|the alignment) with lengths=": r"in \1 as Chain lengths, under Options",
     r"(with|or) assembly='(.+?)'": r"\1 the Assembly “\2”, under Options",
