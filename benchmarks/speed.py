@@ -1,6 +1,5 @@
 """Every method beside its baseline or peer, in one run; and each method's time, memory and estimate."""
 
-import io
 import os
 import subprocess
 import sys
@@ -10,7 +9,6 @@ import tracemalloc
 from collections.abc import Callable
 from functools import partial
 
-import gemmi
 import numpy as np
 
 import covarlab as cl
@@ -22,7 +20,6 @@ from covarlab.methods.presets import PAPER
 from covarlab.methods.scoring import estimate, score
 from covarlab.msa.alphabet import PROTEIN
 from covarlab.msa.sample import Sample
-from covarlab.widgets import Explorer
 
 CCMPRED = {"shallow": 4.0, "deep": 7.7}  # its times on two cores, as multiples of the plain 3D loop at 300 × 249
 
@@ -53,20 +50,6 @@ def plain(loop: Callable[..., float], codes: np.ndarray) -> float:
     columns, weights = np.ascontiguousarray(sample.codes.T, np.int64), sample.weights(0.9)
     loop(columns[:5].copy(), weights, 1e-5)
     return seconds(partial(loop, columns, weights, 1e-5))
-
-
-def slider_step() -> float:
-    """The kernel's median time for a step of the slider, around 500 pairs, at 500 columns with a structure."""
-    rng = np.random.default_rng(0)
-    rows = [PROTEIN.decode(row) for row in rng.integers(20, size=(100, 500))]
-    trace = np.cumsum(rng.normal(0, 2, (500, 3)), axis=0)
-    atoms = [
-        f"ATOM  {k:5}  CA  {gemmi.expand_one_letter(letter, gemmi.ResidueKind.AA)} A{k:4}    {x:8.3f}{y:8.3f}{z:8.3f}"
-        for k, (letter, (x, y, z)) in enumerate(zip(rows[0], trace, strict=True), 1)
-    ]
-    files = io.StringIO("\n".join(rows)), io.StringIO("\n".join(atoms) + "\n")
-    slider = Explorer(cl.analyze(*files, methods=["mi3d", "mi"]), methods=["mi3d", "mi"]).controls.count
-    return float(np.median([seconds(partial(setattr, slider, "value", n), 1e-9) for n in range(490, 510)]))
 
 
 def first_results() -> list[float]:
@@ -107,13 +90,10 @@ def main() -> None:
         )
 
     together = resolve(["mi", "slpsicov", "hppca", "mfdca", "merged"], "paper")
-    print(
-        f"\nAll but mi4d and psicov on ArsC: {seconds(lambda: score(Sample(cases['ArsC']), together, PAPER)):.1f} s"
-    )
+    print(f"\nAll but mi4d and psicov on ArsC: {seconds(lambda: score(Sample(cases['ArsC']), together, PAPER)):.1f} s")
     families = [cl.read_alignment(cl.example(name)[0]).subsample(500) for name in ("venom_protease", "collagenase")]
     cl.align(*(own.subsample(20) for own in families), mode="cmpa_ppa_ss")  # compile
     print(f"Aligning 500 × 234 to 500 × 230: {seconds(partial(cl.align, *families, mode='cmpa_ppa_ss')):.1f} s at most")
-    print(f"A slider step at 500 columns, two methods: {slider_step() * 1000:.0f} ms")
     print("First result: {:.1f} s on a new install, {:.1f} s later".format(*first_results()))
 
 

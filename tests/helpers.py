@@ -37,5 +37,11 @@ def trace(*args, **options):
     return io.StringIO(trace_lines(*args, **options))
 
 
+def links(explorer):
+    """The rods that the 3D view is told to draw at its threshold."""
+    scene = explorer.structure.viewer.scene
+    return [rod for rod in scene["rods"] if rod["since"] <= scene["n"] < rod["until"]]
+
+
 def pair_set(table):
     return set(zip(table["i"], table["j"], strict=True))

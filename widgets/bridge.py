@@ -8,6 +8,7 @@ from typing import Any
 
 import ipywidgets
 from bokeh.core.serialization import UnknownReferenceError
+from bokeh.model import Model
 from bokeh.models import Column, LayoutDOM
 from bokeh.protocol import Protocol
 from bokeh.resources import Resources
@@ -36,6 +37,12 @@ class Canvas(ipywidgets.Box):
         elif children:
             self._current = _Current(Column(children=children))
             self._slot.children = [self._current]
+
+    def set_here(self, model: Model, name: str, value: Any) -> None:
+        """Set a property that the browser works out for itself, without sending it."""
+        assert self._current is not None
+        model.lookup(name).__set__(model, value, setter=self._current)
+        self._current.changes += 1
 
     @property
     def revision(self) -> int:
@@ -88,7 +95,11 @@ def _loader() -> ipywidgets.Output:
     library = "\n".join(Resources(mode="inline", components=["bokeh", "bokeh-widgets", "bokeh-tables"]).js_raw)
     script = f"if (!window.Bokeh?.Tables) {{ (function (define, exports) {{\n{library}\n}}).call(window) }}\n"
     parts = {
-        "application/javascript": script + web_file("picks.js") + web_file("bridge.js") + web_file("download.js"),
+        "application/javascript": script
+        + web_file("picks.js")
+        + web_file("threshold.js")
+        + web_file("bridge.js")
+        + web_file("download.js"),
         "text/html": f"<style>{web_file('panels.css')}</style>",
     }
     outputs = [{"output_type": "display_data", "data": {kind: text}, "metadata": {}} for kind, text in parts.items()]

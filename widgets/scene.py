@@ -24,7 +24,7 @@ class Scene:
         self.shown = view.shown
         self.drawing = Drawing(view.result)
         self.model = viewer_model(self.drawing.structure, self.drawing.positions, self.drawing.polymer)
-        self.model["names"] = self.shown.names
+        self.model |= {"names": self.shown.names, "view": self.shown.mark}
 
     def candidates(self) -> list[tuple[int, int, Rod]]:
         """Every rod that some threshold shows, with the first n that does and the first that no longer does.
@@ -75,9 +75,14 @@ class Scene:
         return keys + shown.track.keys(shown.track_values(n))
 
     def parts(self) -> dict[str, Any]:
-        """The scene as web/scene.js takes it."""
+        """The scene as web/scene.js takes it. It has the rods of every threshold, and picks those of `n`."""
+
+        def links() -> list[dict[str, Any]]:
+            return [{"since": since, "until": until, **as_link(rod)} for since, until, rod in self.candidates()]
+
         return {
-            "links": list(map(as_link, self.rods())),
+            "rods": self.shown.memo("links", CANDIDATES | {"pair_colour"}, links, self.shown.most),
+            "n": self.view.n,
             "marked": list(map(as_link, self.marked())),
             "residue": self.view.residue,
             "picked": self.picked(),

@@ -1,6 +1,7 @@
 """What a view shows, worked out from its controls. The screen and every export are drawn from this."""
 
 import math
+import uuid
 from collections.abc import Callable, Set
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -47,6 +48,7 @@ class Shown:
         self.size = result.sizes["i"]
         self.has_structure = has_structure(result)
         self.methods = methods_of(result)
+        self.mark = f"covarlab-{uuid.uuid4().hex}"  # by which the browser knows the panels of one view
         self._memos: dict[str, tuple[Any, Any]] = {}
 
     def memo(self, name: str, controls: Set[str], compute: Callable[[], Any], *more: object) -> Any:

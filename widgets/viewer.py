@@ -36,9 +36,7 @@ class Viewer(nglview.NGLWidget):
 
     def show(self, **parts: Any) -> None:
         """Redraw the parts that differ. The camera stays where it is."""
-        if changed := {
-            name: part for name, part in parts.items() if name not in self.scene or part != self.scene[name]
-        }:
+        if changed := {name: part for name, part in parts.items() if part != self.scene.get(name, ...)}:
             self.scene |= changed
             self._remote_call("executeCode", args=[f"this.el.scene?.show({json.dumps(changed)})"])
 

@@ -94,6 +94,25 @@ def test_the_slider_redraws_everything_and_leaves_the_camera(lab, trypsin):
     assert lab.until(CAMERA) == camera
 
 
+def test_a_drag_never_draws_a_stale_step(lab):
+    lab.python("explorer.view.n = 21")
+    drawn(lab, 21)
+    watch = """window.counts = [];
+        const handle = document.querySelector(".covarlab-threshold .noUi-handle");
+        model("spots").properties.data.change.connect(() => counts.push([model("spots").get_length() / 2, +handle.ariaValueNow]))"""
+    lab.move_camera(watch)
+    box = lab.page.locator(".covarlab-threshold .noUi-handle").bounding_box()
+    lab.page.mouse.move(x := box["x"] + box["width"] / 2, y := box["y"] + box["height"] / 2)
+    lab.page.mouse.down()
+    lab.page.mouse.move(x + 40, y, steps=20)
+    lab.page.mouse.up()
+    lab.wait_until_quiet()
+    counts = lab.page.evaluate("counts")
+    assert len(counts) > 10 and all(spots == slider for spots, slider in counts)
+    drawn(lab, round(counts[-1][0]))
+    assert lab.python("print(explorer.view.n); explorer.view.n = 21") == str(round(counts[-1][0]))
+
+
 def test_a_pick_in_the_map_or_the_table_shows_everywhere(lab):
     lab.click_at("contact map", 183, 116)
     lab.until("String(scene().drawn.picked) === '116,183' && String(pickedRows()) === '116,183'")

@@ -11,7 +11,7 @@ import xarray as xr
 import covarlab as cl
 from covarlab.cli import main
 from covarlab.widgets import Explorer
-from tests.helpers import FIXTURES, INPUTS
+from tests.helpers import FIXTURES, INPUTS, links
 
 
 def test_a_saved_result_comes_back_whole(trypsin, tmp_path):
@@ -29,7 +29,7 @@ def test_format_1_opens(clean):
     xr.testing.assert_allclose(saved.score, clean.score)
     xr.testing.assert_allclose(saved.distance, clean.distance)
     xr.testing.assert_allclose(cl.combinations(saved, 3, 9), cl.combinations(clean, 3, 9))
-    assert len(Explorer(saved, n=5).structure.viewer.scene["links"]) == 5
+    assert len(links(Explorer(saved, n=5))) == 5
 
 
 def test_a_failed_save_keeps_the_old_file(clean, tmp_path):

@@ -13,7 +13,7 @@ import pytest
 import covarlab as cl
 from covarlab.export.drawing import Drawing
 from covarlab.widgets import Explorer
-from tests.helpers import INPUTS, ROWS, fasta, random_rows, trace, trace_lines
+from tests.helpers import INPUTS, ROWS, fasta, links, random_rows, trace, trace_lines
 
 QUERY = ROWS[0]
 IDENTITY = [(1, 0, 0, 0), (0, 1, 0, 0), (0, 0, 1, 0)]
@@ -47,7 +47,7 @@ def test_a_pair_that_touches_across_a_dimer_is_a_contact(form):
     pairs = cl.top_pairs(result, n=999, min_separation=6)
     assert cl.precision(pairs) == (abs(pairs.i + pairs.j - 31) <= 1).mean() > cl.precision(pairs, False) == 0
     explorer = Explorer(result, n=999)
-    rod = next(link for link in explorer.structure.viewer.scene["links"] if link["pair"] == [3, 28])
+    rod = next(link for link in links(explorer) if link["pair"] == [3, 28])
     assert math.dist(rod["from"], rod["to"]) == pytest.approx(5)
     assert "(0% within one copy)" in explorer.controls.status.value and len(explorer.map.plot.across.data["x"])
 

@@ -14,7 +14,7 @@ from covarlab.widgets.panels.base import Panel
 from covarlab.widgets.scene import PATH
 from covarlab.widgets.tracks import TRACKS, Track
 from covarlab.widgets.viewer import Viewer
-from tests.helpers import INPUTS, ROWS, fasta, pair_set
+from tests.helpers import INPUTS, ROWS, fasta, links, pair_set
 
 THREE = ["mi3d", "mi", "mfdca"]
 
@@ -35,7 +35,7 @@ def test_every_panel_follows_the_slider(trypsin):
     explorer.controls.count.value = 20
     top = cl.top_pairs(trypsin, "mi3d", 20, min_separation=6)
     assert spots(explorer) == pair_set(top) | {(j, i) for i, j in pair_set(top)}
-    assert {tuple(link["pair"]) for link in explorer.structure.viewer.scene["links"]} == pair_set(top)
+    assert {tuple(link["pair"]) for link in links(explorer)} == pair_set(top)
     assert pair_set(explorer.open_tab("Pairs")[0].source.data) == pair_set(top)
     assert f"precision {(top.distance < 8).mean():.0%}" in explorer.controls.status.value
 
@@ -93,7 +93,7 @@ def test_a_refused_control_changes_nothing(bad, clean):
 
 def contents(widget):
     """All that a panel holds: its text, its widgets' values, and the data of its plots and its 3D view."""
-    found = [getattr(widget, "value", None), getattr(widget, "scene", None) if isinstance(widget, Viewer) else None]
+    found = [getattr(widget, "value", None), widget.scene if isinstance(widget, Viewer) else None]
     if isinstance(widget, Canvas) and widget.model:
         sources = widget.model.select({"type": ColumnDataSource})
         return sorted(repr({name: list(column) for name, column in source.data.items()}) for source in sources)
@@ -184,7 +184,7 @@ def test_pairs_that_methods_agree_on(trypsin):
     explorer = Explorer(trypsin, n=60, agreement=2)
     assert pair_set(explorer.view.pairs) == first & second
     explorer.view.update(held_by="mi", exclusive=True)
-    assert {tuple(link["pair"]) for link in explorer.structure.viewer.scene["links"]} == second - first
+    assert {tuple(link["pair"]) for link in links(explorer)} == second - first
     assert f"just mi: {len(second - first)} pairs" in explorer.controls.status.value
 
 

@@ -16,7 +16,7 @@ from covarlab.result.settings import settings_of
 from covarlab.result.summary import summary
 from covarlab.widgets.markup import key, note, web_file
 from covarlab.widgets.plots.contact_map import MapPlot
-from covarlab.widgets.scene import Scene, as_link
+from covarlab.widgets.scene import Scene
 from covarlab.widgets.view import View, view_of
 
 
@@ -52,13 +52,14 @@ class Page:
 def _html(view: View) -> str:
     shown = view.shown
     plot = MapPlot(view, size=380)
+    plot.follow_in_browser()
     slider = Slider(start=0, end=max(shown.most, 1), value=view.n, title="Top pairs", width=440, name="threshold")
     slider.js_on_change("value", CustomJS(code="covarlab.show()"))
     plot.figure.js_on_change("tags", CustomJS(code="covarlab.pick(JSON.parse(cb_obj.tags[0]))"))
     scripts = [*Resources(mode="inline", components=["bokeh", "bokeh-widgets"]).js_raw]
     if shown.has_structure:
         scripts.append(gzip.decompress((FOLDER / "ngl" / "ngl.js.gz").read_bytes()).decode())
-    scripts += map(web_file, ("picks.js", "scene.js", "page.js"))
+    scripts += map(web_file, ("picks.js", "threshold.js", "scene.js", "page.js"))
     scripts.append("window.covarlab = startPage({})".format(json.dumps(_data(view, plot)).replace("<", "\\u003c")))
     embedded, holder = components(column(slider, plot.figure))
     definitions = f"Separation ≥ {view.min_separation}; contacts under {view.cutoff:g} Å ({view.measure})"
@@ -95,12 +96,10 @@ def _data(view: View, plot: MapPlot) -> dict[str, Any]:
         before = colours
     data = {
         "steps": steps,
-        "spots": {name: column.tolist() for name, column in plot.candidates().items()},
         "names": shown.names,
         "span": plot.span,
         "picked": {"pair": view.pair, "residue": view.residue},
     }
     if scene:
-        rods = [{"since": since, "until": until, **as_link(rod)} for since, until, rod in scene.candidates()]
-        data |= {"model": scene.model, "rods": rods, "parts": scene.parts()}
+        data |= {"model": scene.model, "parts": scene.parts()}
     return data

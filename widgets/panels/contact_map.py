@@ -22,7 +22,10 @@ class ContactMap(Panel):
         self._zoomed_by_hand = False
         on_pick(self.plot.figure, self.pick)
         self.plot.figure.on_event("rangesupdate", self._zoomed)
-        return [Canvas(self.plot.figure)]
+        self._candidates = self.plot.follow_in_browser()
+        self._sent = self.plot.candidates()
+        self._canvas = Canvas(self.plot.figure)
+        return [self._canvas]
 
     def _zoomed(self, event: Any) -> None:
         edges = (*sorted((event.x0, event.x1)), *sorted((event.y0, event.y1)))
@@ -35,7 +38,11 @@ class ContactMap(Panel):
     def redraw(self, changed: Set[str]) -> None:
         plot = self.plot
         if changed & (SHOWN | {"layout"}):
-            plot.draw_pairs()
+            self._canvas.set_here(plot.spots, "data", plot.spots_now())
+            self._candidates.tags = [self.shown.mark, self.view.n]
+            if plot.candidates() is not self._sent:
+                self._sent = plot.candidates()
+                self._candidates.data = plot.candidate_lists()
         if changed & CONTACTS:
             plot.draw_contacts()
         if changed & CANDIDATES:

@@ -48,7 +48,8 @@ class Controls(Panel):
         self.by = dropdown("Show", ways)
         self.by.observe(lambda _: self._set_count(self.view.n), "value")
         self.count = ipywidgets.IntSlider(max=self.shown.most, layout={"flex": "1 1 180px", "width": "auto"})
-        self.count.add_class("covarlab-threshold").observe(lambda change: self._set_count(change.new), "value")
+        self.count.add_class("covarlab-threshold").add_class(self.shown.mark)
+        self.count.observe(lambda change: self._set_count(change.new), "value")
         self.level = ipywidgets.Text(continuous_update=False, layout={"width": "75px"}).add_class("covarlab-level")
         self.level.observe(self._typed, "value")
         return [self.by, self.level, self.count]

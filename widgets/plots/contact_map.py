@@ -69,8 +69,9 @@ class MapPlot:
         self.contacts, self.across, self.spots, self.keys, self.track, self.guides, self.rings = (
             ColumnDataSource(name=name) for name in names
         )
-        for draw in (self.draw_contacts, self.draw_pairs, self.draw_keys, self.draw_track, self.draw_selection):
+        for draw in (self.draw_contacts, self.draw_keys, self.draw_track, self.draw_selection):
             draw()
+        self.spots.data = self.spots_now()
         self.draw_zoom()
         self._backdrop()
         self._foreground()
@@ -117,9 +118,12 @@ class MapPlot:
         plot.quad("left", "right", "top", "bottom", source=self.track, color="colour", line_color=None)
         plot.segment("x0", "y0", "x1", "y1", source=self.guides, color=PICKED, line_dash="dotted", line_width=2)
         look = {"marker": "marker", "size": "size", "fill_color": "colour", "fill_alpha": "fill"}
-        spots = plot.scatter("x", "y", source=self.spots, line_color="edge", line_width="rim", **look)
+        # In the overlay, the spots are painted again without all that lies under them.
+        spots = plot.scatter("x", "y", source=self.spots, line_color="edge", line_width="rim", level="overlay", **look)
         plot.scatter("x", "y", source=self.keys, line_color="colour", legend_field="label", **look)
-        plot.scatter("x", "y", source=self.rings, size=18, fill_color=None, line_color=PICKED, line_width=2.5)
+        plot.scatter(
+            "x", "y", source=self.rings, size=18, fill_color=None, line_color=PICKED, line_width=2.5, level="overlay"
+        )
         tips = [("pair", "@name"), ("score", "@score{0.000} (@method, rank @rank)")]
         if self.shown.has_structure:
             tips.append(("distance", "@distance"))
@@ -158,12 +162,12 @@ class MapPlot:
                 "x": pairs["j"],
                 "y": pairs["i"],
                 "name": [f"{shown.names[i]} – {shown.names[j]}" for i, j in zip(pairs["i"], pairs["j"], strict=True)],
-                "size": np.where(apart, size.clip(5), size).round(1),
+                "size": np.where(apart, size.clip(6), size).round(1),
                 "colour": colour,
                 "marker": np.where(apart, _APART, np.array(MARKERS)[order % len(MARKERS)]),
                 "fill": np.where(unknown, 0, 0.8 if len(self.view.methods) == 1 or shown.rule else 0.5),
                 "edge": np.where(pairs["between_copies"], KINDS["between_copies"], colour),
-                "rim": np.select([pairs["between_copies"], apart], [2.5, 1.3], 1),
+                "rim": np.select([pairs["between_copies"], apart], [2.5, 1.5], 1),
                 "distance": list(map(in_angstroms, pairs["distance"], pairs["distance_between"])),
                 "score": pairs["score"].round(4),
                 "until": pairs["listed_until"],
@@ -174,10 +178,22 @@ class MapPlot:
         halves = pd.concat([spots[order % 2 == 0], mirrored[order % 2 == 1]] if is_split else [spots, mirrored])
         return {str(name): column.to_numpy() for name, column in halves.items()}
 
-    def draw_pairs(self) -> None:
+    def spots_now(self) -> dict[str, list[Any]]:
         spots = dict(self.candidates())
         now = (spots.pop("since") <= self.view.n) & (self.view.n < spots.pop("until"))
-        self.spots.data = {name: column[now].tolist() for name, column in spots.items()}
+        return {name: column[now].tolist() for name, column in spots.items()}
+
+    def follow_in_browser(self) -> ColumnDataSource:
+        """Give the figure every threshold's spots, for web/threshold.js to pick from. Its tags are the view and n."""
+        source = ColumnDataSource(self.candidate_lists(), name="candidates", tags=[self.shown.mark, self.view.n])
+        follow = CustomJS(args={"source": source}, code="covarlabThreshold.followKernel(source)")
+        for changing in ("data", "tags"):
+            source.js_on_change(changing, follow)
+        self.figure.js_on_change("name", follow)  # which never changes: this makes the source a part of the figure
+        return source
+
+    def candidate_lists(self) -> dict[str, list[Any]]:
+        return {name: column.tolist() for name, column in self.candidates().items()}
 
     def draw_keys(self) -> None:
         """The legend's entries for the spots, as spots that lie nowhere."""

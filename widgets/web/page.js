@@ -1,5 +1,5 @@
 // Links the stand-alone page's slider, map and 3D view. page.py has worked out what each threshold shows.
-function startPage({ steps, spots, names, span, picked, model, rods, parts }) {
+function startPage({ steps, names, span, picked, model, parts }) {
   const named = (name) => Bokeh.documents[0].get_model_by_name(name);
   const element = (id) => document.getElementById(id);
   const stage = model && new NGL.Stage("viewer", { backgroundColor: "white" });
@@ -9,7 +9,7 @@ function startPage({ steps, spots, names, span, picked, model, rods, parts }) {
 
   function pick(what) {
     picked = what;
-    const rod = rods?.find((own) => String(own.pair) === String(what.pair));
+    const rod = parts?.rods.find((own) => String(own.pair) === String(what.pair));
     const pair = what.pair ?? [], at = "residue" in what ? [what.residue] : [];
     const [low, high] = span.map((end) => at.map(() => end));
     named("rings").data = { x: pair, y: [...pair].reverse() };
@@ -19,10 +19,9 @@ function startPage({ steps, spots, names, span, picked, model, rods, parts }) {
   }
 
   function show() {
-    const n = named("threshold").value, isShown = (since, until) => since <= n && n < until;
-    const kept = (column) => column.filter((_, k) => isShown(spots.since[k], spots.until[k]));
-    named("spots").data = Object.fromEntries(Object.entries(spots).map(([name, column]) => [name, kept(column)]));
-    scene?.show({ links: rods.filter((rod) => isShown(rod.since, rod.until)) });
+    const n = named("threshold").value;
+    covarlabThreshold.showSpots(named("candidates"), n);
+    scene?.show({ n });
 
     // Each step lists only the colours that differ from the step before.
     const colours = Object.assign({}, ...steps.slice(0, n + 1).map((step) => step.colours));

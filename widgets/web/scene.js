@@ -4,9 +4,9 @@ function makeScene(NGL, stage, model, onPick) {
   const select = (atoms) => (atoms.length ? "@" + atoms.join(",") : "none");
   const atomsAt = (positions) => [...model.positions.keys()].filter((k) => positions.includes(model.positions[k]));
   const rgb = (colour) => [1, 3, 5].map((k) => parseInt(colour.slice(k, k + 2), 16) / 255);
-  const scene = { stage, drawn: { links: [], marked: [] }, structure: null };
+  const scene = { stage, drawn: { rods: [], links: [], marked: [] }, structure: null };
   const parts = {}, origins = [];
-  let wanted = {}, scheme = null;
+  let wanted = {}, isDue = false, rodsAt = null, scheme = null;
 
   function reshape(name, fill) { // all in one shape: one component to an item is slow
     if (parts[name]) stage.removeComponent(parts[name]);
@@ -40,8 +40,6 @@ function makeScene(NGL, stage, model, onPick) {
     },
     ligands: (shown) => parts.ligands.setVisibility(shown),
     picked: (positions) => parts.picked.setSelection(select(atomsAt(positions))),
-    links: () => reshape("pairs", drawRods),
-    residue: () => reshape("pairs", drawRods),
     marked: (links) => reshape("marked", (shape) => links.forEach((link) => addRod(shape, [link], MARKED))),
     balls: (balls) => reshape("balls", (shape) => balls.forEach((ball) => shape.addSphere(ball.at, rgb(ball.colour), 1.4, ball.name))),
     motion(rows) { // of the chain `model.moving`, from where the file had it
@@ -58,16 +56,24 @@ function makeScene(NGL, stage, model, onPick) {
   };
 
   function redraw() {
+    isDue = false;
     if (!scene.structure) return;
     const changes = wanted;
     wanted = {};
     Object.assign(scene.drawn, changes);
-    for (const [part, value] of Object.entries(changes)) draw[part](value);
+    for (const [part, value] of Object.entries(changes)) draw[part]?.(value);
+    const n = model.view ? covarlabThreshold.now(model.view, scene.drawn.n) : scene.drawn.n;
+    if (n !== rodsAt || "rods" in changes || "residue" in changes) {
+      rodsAt = n;
+      scene.drawn.links = scene.drawn.rods.filter((rod) => rod.since <= n && n < rod.until);
+      reshape("pairs", drawRods);
+    }
   }
 
   // Changes that arrive within one frame are drawn once, so a drag never queues stale steps.
   scene.show = (changes) => {
-    if (!Object.keys(wanted).length) requestAnimationFrame(redraw);
+    if (!isDue) requestAnimationFrame(redraw);
+    isDue = true;
     Object.assign(wanted, changes);
   };
 
