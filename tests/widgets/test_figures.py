@@ -4,11 +4,11 @@ import io
 import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
 import matplotlib
 import numpy as np
-import pandas as pd
 import pytest
 import xarray as xr
 from bokeh import models
@@ -21,8 +21,8 @@ from PIL import Image, ImageColor
 import covarlab as cl
 from covarlab.analysis.numbering import residue_numbers
 from covarlab.widgets import Simulator, View, export, plots, save_figure
-from covarlab.widgets.files.figure_layout import redraw
 from covarlab.widgets.files.figures import as_png
+from covarlab.widgets.files.figures.layout import redrawn
 from covarlab.widgets.style import BLUE, GREY, ORANGE, method_colours
 from tests.helpers import INPUTS, ROWS, fasta
 
@@ -48,17 +48,28 @@ class Drawing:
 
     def shapes(self, name, frame=0):
         """Each shape's points, as shares of a frame from its bottom left corner."""
-        corners = self._points(self.layers("frame")[frame][0])
-        left, top = corners.min(0)
-        right, bottom = corners.max(0)
-        nodes = [node for layer in self.layers(name) for node in layer]
-        return [(self._points(node) - (left, bottom)) / (right - left, top - bottom) for node in nodes]
+        return [self._in_frame(node, frame) for layer in self.layers(name) for node in layer]
+
+    def ticks(self, axis):
+        """Each label along "x" or "y", with where it first stands, as a share of the first frame."""
+        places = {}
+        for group in self.root.iter(f"{SVG}g"):
+            if group.get("id", "").startswith(f"{axis}tick"):
+                place = self._in_frame(group.find(f".//{SVG}use"), 0)[0, "xy".index(axis)]
+                places.setdefault(group.findtext(f".//{SVG}text"), place)
+        return places
 
     def centres(self, name):
         return np.array([(shape.min(0) + shape.max(0)) / 2 for shape in self.shapes(name)]).reshape(-1, 2)
 
     def heights(self, name):
         return np.array([np.ptp(shape[:, 1]) for shape in self.shapes(name)])
+
+    def _in_frame(self, node, frame):
+        corners = self._points(self.layers("frame")[frame][0])
+        left, top = corners.min(0)
+        right, bottom = corners.max(0)
+        return (self._points(node) - (left, bottom)) / (right - left, top - bottom)
 
     def _points(self, node):
         path = self._defined.get(node.get("{http://www.w3.org/1999/xlink}href"), node)
@@ -125,9 +136,9 @@ def test_the_map_has_its_pairs_its_crosses_and_its_keys(trypsin, drawn):
     assert pairs_in(drawing, *edges) == on_both_sides(pairs)
     crosses = [shape for shape in drawing.shapes("spots") if len(shape) == 4]
     assert len(crosses) == 2 * (~pairs["contact"]).sum() > 0
-    assert drawing.styles("spots", "stroke-width").count("0.975") == len(crosses)
+    assert drawing.styles("spots", "stroke-width").count("1.125") == len(crosses)
     assert len(drawing.shapes("rings")) == 2 and len(drawing.shapes("track")) == 2 * 223
-    assert set(drawing.words[-6:-1]) == {"contact", "helix", "strand", "mi3d", "doesn't touch"}
+    assert set(drawing.words[-5:]) == {"contact", "helix", "strand", "mi3d", "doesn't touch"}
     assert drawing.layers("keys") == []
 
 
@@ -141,10 +152,10 @@ def test_an_exported_zoom_shows_just_that_region_with_round_ticks(trypsin, tmp_p
     assert np.abs(drawing.centres("contacts") - 0.5).max() < 0.51
 
     number_at = dict(zip(trypsin.i.values, residue_numbers(trypsin), strict=True))
-    down = bottom + drawing.centres("ticks_left")[:, 1] * (top - bottom)
-    across = left + drawing.centres("ticks_below")[:, 0] * (right - left)
+    down = [bottom + share * (top - bottom) for share in drawing.ticks("y").values()]
+    across = [left + share * (right - left) for share in drawing.ticks("x").values()]
     labels = [word for word in drawing.words if word.isdigit()]
-    assert labels == [number_at[round(position)] for position in (*down, *across)]
+    assert labels == [number_at[round(position)] for position in (*across, *down)]
     assert len(labels) >= 8 and all(int(label) % 10 == 0 for label in labels)
 
 
@@ -154,7 +165,9 @@ def test_an_export_under_agreement_holds_just_those_pairs_and_says_so(three, tmp
     edges = (0.5, 223.5) * 2
     drawing = Drawing(*export(three, tmp_path / "a.svg", n=60, agreement=3, zoom=edges))
     assert pairs_in(drawing, *edges) == agreed and 0 < len(agreed) < 120
-    assert drawing.words[-1].startswith(f"held by 3 or more methods: {len(agreed) // 2} pairs, precision ")
+    assert any(
+        word.startswith(f"held by 3 or more methods: {len(agreed) // 2} pairs, precision ") for word in drawing.words
+    )
 
 
 def test_contacts_found_has_a_line_in_each_methods_colour(trypsin, drawn):
@@ -165,7 +178,7 @@ def test_contacts_found_has_a_line_in_each_methods_colour(trypsin, drawn):
         assert drawing.styles(method, "stroke") == [colour.lower()]
         found = plot.select_one({"name": method}).data_source.data["y"][-1]
         assert drawing.shapes(method)[0][-1, 1] == pytest.approx(found / 0.1, abs=0.002)
-    assert drawing.words[:6] == ["0%", "2%", "4%", "6%", "8%", "10%"]
+    assert [*drawing.ticks("y")] == ["0%", "2%", "4%", "6%", "8%", "10%"]
 
 
 def test_a_line_hidden_by_a_click_leaves_with_its_entry(trypsin, drawn):
@@ -179,7 +192,7 @@ def test_precision_has_three_frames_in_a_row_over_categories(trypsin, clean, dra
     drawing = drawn(plots.plot_precision([trypsin, clean]))
     corners = np.array([frame.min(0) for frame in drawing.shapes("frame")])
     assert corners[:, 1] == pytest.approx([0, 0, 0]) and (np.diff(corners[:, 0]) > 1).all()
-    assert drawing.centres("ticks_below")[:4, 0] == pytest.approx([1 / 8, 3 / 8, 5 / 8, 7 / 8], abs=0.005)
+    assert [*drawing.ticks("x").values()] == pytest.approx([1 / 8, 3 / 8, 5 / 8, 7 / 8], abs=0.005)
     assert [drawing.words.count(word) for word in ("L/10", "100%", "mi3d")] == [3, 3, 1]
     assert len(drawing.layers("VArea")) == 6
 
@@ -204,7 +217,7 @@ def test_overlap_writes_each_share_in_its_cell(three, drawn):
     plot = plots.plot_overlap(three, 50)
     cells = plot.select_one({"name": "cells"}).data
     drawing = drawn(plot)
-    assert drawing.words[:9] == cells["text"] and drawing.styles("cells", "fill") == cells["colour"]
+    assert drawing.words[-10:-1] == cells["text"] and drawing.styles("cells", "fill") == cells["colour"]
     assert drawing.centres("cells")[:2] == pytest.approx(np.array([[1 / 6, 5 / 6], [1 / 2, 5 / 6]]), abs=0.005)
     left, top = where(pixels_of(plot), cells["colour"][0]).min(0)
     assert (pixels_of(plot)[top + 25 : top + 50, left + 25 : left + 50].min(axis=2) > 200).any()  # its white "100"
@@ -216,9 +229,9 @@ def test_upset_has_bars_to_scale_and_methods_for_ticks(three, drawn):
     drawing = drawn(plot)
     heights = drawing.heights("VBar")[: len(counts)]
     assert heights / heights.max() == pytest.approx(counts / counts.max(), abs=0.01)
-    assert drawing.words[:6] == ["mi3d", "mi", "mfdca", "0", str(counts.max() // 2), str(counts.max())]
+    assert [*drawing.ticks("y")] == ["mi3d", "mi", "mfdca", "0", str(counts.max() // 2), str(counts.max())]
     assert len(drawing.shapes("Scatter")) == 3 * len(counts)
-    assert drawing.layers("ticks_below") == drawing.layers("bars") == drawing.layers("grid") == []
+    assert drawing.ticks("x") == {} and drawing.layers("bars") == []
 
 
 def test_the_network_names_its_hubs_and_has_no_axes(trypsin, drawn):
@@ -226,7 +239,7 @@ def test_the_network_names_its_hubs_and_has_no_axes(trypsin, drawn):
     nodes = plot.select_one({"name": "nodes"}).data
     drawing = drawn(plot)
     assert len(drawing.shapes("Segment")) == 60 and len(drawing.shapes("nodes")) == len(nodes["x"])
-    assert drawing.words[:8] == nodes["residue"][:8] and drawing.layers("ticks_left") == []
+    assert drawing.words[:8] == nodes["residue"][:8] and drawing.ticks("y") == {}
     assert set(drawing.styles("Segment", "stroke")) == {BLUE.lower(), ORANGE.lower()}
 
 
@@ -254,13 +267,14 @@ def test_maxsub_has_a_line_and_a_marker_for_each_aligner(drawn):
 def test_a_matrix_and_its_colour_bar_are_the_right_way_up(drawn):
     matrix = xr.DataArray([[5, 0], [0, -5.0]], {"row": ["A", "C"], "column": ["D", "E"]}, name="bits")
     plot = plots.plot_matrix(matrix, "Title", frame_width=100, frame_height=100)
-    assert {"A", "C", "D", "E", "bits", "−4", "4"} <= set(drawn(plot).words)
+    assert {"A", "C", "D", "E", "bits", "−5", "5"} <= set(drawn(plot).words)
     palette = plot.select_one(models.LinearColorMapper).palette
     pixels = pixels_of(plot)
     high, low = where(pixels, palette[-1]), where(pixels, palette[0])
     assert len(high) == pytest.approx(2500, rel=0.08)
     assert np.median(low, axis=0) - np.median(high, axis=0) == pytest.approx([50, 50], abs=2)
-    bar = pixels[high[:, 1].min() : low[:, 1].max(), high[:, 0].max() - 2].astype(int)
+    reddish = np.flatnonzero((pixels[..., 0].astype(int) - pixels[..., 2] > 50).any(axis=0))
+    bar = pixels[high[:, 1].min() : low[:, 1].max(), reddish.max() - 2].astype(int)
     assert bar[5, 0] > bar[5, 2] and bar[-5, 0] < bar[-5, 2]
 
 
@@ -274,7 +288,7 @@ def test_a_log_axis_spaces_its_decades_evenly(drawn):
     plot.scatter([1, 10, 100, -1], [0.5] * 4)
     drawing = drawn(plot)
     assert drawing.centres("Scatter")[:, 0] == pytest.approx([0.25, 0.5, 0.75], abs=0.005)
-    assert {"10⁻¹", "10⁰", "10³"} <= set(drawing.words)
+    assert [*drawing.ticks("x")] == ["0.1", "1", "10", "100", "1000"]
 
 
 def test_a_range_fits_its_data_until_a_browser_has_set_it(drawn):
@@ -290,41 +304,61 @@ def test_titles_of_several_lines_hatching_and_annotations(drawn):
     plot.title.text = "$one$\n<two>"
     plot.quad([1], [3], [3], [1], color=None, hatch_pattern="/", hatch_color=GREY)
     plot.add_layout(models.Span(location=2.5, dimension="height"))
-    plot.add_layout(models.BoxAnnotation(left=6, right=8))
+    plot.hspan(y=[7])
     plot.add_layout(models.Label(x=5, y=5, text="here"))
     drawing = drawn(plot)
     assert drawing.words[-2:] == ["$one$", "<two>"] and "here" in drawing.words
     assert drawing.root.find(f".//{SVG}pattern") is not None
     assert drawing.centres("Span") == pytest.approx(np.array([[0.25, 0.5]]), abs=0.005)
-    assert drawing.centres("BoxAnnotation") == pytest.approx(np.array([[0.7, 0.5]]), abs=0.005)
+    assert drawing.centres("HSpan") == pytest.approx(np.array([[0.5, 0.7]]), abs=0.005)
 
 
-def test_stacks_dodges_filters_and_mapped_colours(drawn):
+def test_bars_over_categories_in_mapped_colours(drawn):
     source = models.ColumnDataSource({"kind": ["a", "b"], "u": [1, 2], "v": [3, 1]})
     plot = own_plot(x_range=["a", "b"], y_range=(0, 4))
-    plot.vbar_stack(["u", "v"], x=dodge("kind", 0.25, range=plot.x_range), width=0.2, source=source)
-    by_kind = factor_cmap("kind", ["red", "blue"], ["a", "b"])
-    plot.scatter("kind", "u", source=source, color=by_kind, view=models.CDSView(filter=models.IndexFilter([1])))
-    plot.hbar("u", 0.1, 1, source=source, color=linear_cmap("v", ["lime", "navy"], 0, 4))
+    plot.vbar("kind", 0.2, "v", source=source, color=factor_cmap("kind", ["red", "blue"], ["a", "b"]))
+    plot.hbar("u", 0.1, 1, source=source, color=linear_cmap("v", ["lime", "navy"], None, None))
     drawing = drawn(plot)
-    expected = [[0.375, 0.125], [0.875, 0.25], [0.375, 0.625], [0.875, 0.625]]
-    assert drawing.centres("[uv]") == pytest.approx(np.array(expected), abs=0.005)
-    assert drawing.styles("Scatter", "fill") == ["#0000ff"]
+    assert drawing.centres("VBar") == pytest.approx(np.array([[0.25, 0.375], [0.75, 0.125]]), abs=0.005)
+    assert drawing.styles("VBar", "fill") == ["#ff0000", "#0000ff"]
     assert drawing.styles("HBar", "fill") == ["#000080", "#00ff00"]
 
 
-def test_steps_patches_and_dates(drawn):
-    plot = own_plot(x_range=(0, 4), y_range=(0, 4))
-    plot.step([1, 2], [1, 3], mode="after")
-    plot.multi_line([[0, 1], [1, 2, 3]], [[0, 1], [2, 2, 2]], line_width=[2, 4])
-    plot.patches([[0, 2, 2]], [[0, 0, 2]])
+def test_a_heat_map_has_seamless_cells_round_residues_and_a_colour_bar(trypsin, drawn, tmp_path):
+    letters = list("ACDEFGHIKLMNPQRSTVWY")
+    cells = {"x": trypsin.i.values.repeat(20), "y": letters * 223, "effect": np.tile([-1, np.nan, *[1] * 18], 223)}
+    plot = own_plot(x_range=(100.5, 160.5), y_range=letters[::-1], legend=None)
+    residues = plots.plot_contact_map(trypsin).xaxis[0]
+    plot.xaxis.update(ticker=residues.ticker, formatter=residues.formatter)
+    colours = linear_cmap("effect", ["blue", "red"], -2, 2, nan_color="lime")
+    plot.rect("x", "y", 1, 1, source=cells, fill_color=colours, line_color=None)
+    plot.add_layout(models.ColorBar(color_mapper=colours.transform, title="$effect$"), "right")
     drawing = drawn(plot)
-    assert 4 * drawing.shapes("Step")[0] == pytest.approx(np.array([[1, 1], [2, 1], [2, 3], [2, 3]]), abs=0.02)
-    assert drawing.styles("MultiLine", "stroke-width") == ["1.5", "3"]
-    assert drawing.centres("Patches") == pytest.approx(np.array([[0.25, 0.25]]), abs=0.005)
-    dated = figure(x_axis_type="datetime")
-    dated.line(pd.date_range("2020", periods=100), np.arange(100))
-    assert {"Feb", "Mar"} <= set(drawn(dated).words)
+    fills = drawing.styles("Rect", "fill")
+    assert fills[:3] == ["#0000ff", "#00ff00", "#ff0000"] and fills == drawing.styles("Rect", "stroke")
+    assert len(fills) <= 62 * 20 and drawing.centres("Rect")[:2, 1] == pytest.approx([0.975, 0.925], abs=0.002)
+    assert [*drawing.ticks("y")][:20] == letters[::-1] and {"−2", "2", "$effect$"} <= set(drawing.words)
+    assert [*drawing.ticks("x")] == ["120", "130", "140", "150", "160", "170", "180"]
+    save_figure(plot, tmp_path / "a.pdf")
+    assert b"/FontFile2" in (tmp_path / "a.pdf").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("name", "add"),
+    [
+        ("Step", lambda plot: plot.step([1, 2], [1, 3])),
+        ("Stack", lambda plot: plot.vbar_stack(["u"], x="u", source={"u": [1]})),
+        ("Dodge", lambda plot: plot.vbar(dodge("u", 0.25), 1, "u", source={"u": [1]})),
+        ("IndexFilter", lambda plot: plot.scatter([1], [1], view=models.CDSView(filter=models.IndexFilter([0])))),
+        ("marker asterisk", lambda plot: plot.scatter([1], [1], marker="asterisk")),
+        ("BoxAnnotation", lambda plot: plot.add_layout(models.BoxAnnotation(left=6, right=8))),
+        ("DatetimeTickFormatter", lambda plot: plot.add_layout(models.DatetimeAxis(), "above")),
+    ],
+)
+def test_what_would_come_out_wrong_is_refused_by_name(name, add, drawn):
+    add(plot := own_plot())
+    with pytest.raises(cl.InputError, match=f"this plot's {name}"):
+        drawn(plot)
 
 
 def test_rows_and_columns_nest():
@@ -350,7 +384,8 @@ def test_what_cannot_be_drawn_is_named_in_a_picture_and_refused_in_a_file(tmp_pa
     layout = column(plot, models.Slider(start=0, end=1, value=0))
     pixels = pixels_of(layout)
     assert len(where(pixels, "red")) > 50_000 and not len(where(pixels, "blue"))
-    words = [text.get_text() for text in redraw(layout).finish().findobj(Text)]
+    with redrawn(layout) as (picture, _):
+        words = [text.get_text() for text in picture.findobj(Text)]
     assert words[-1] == "Not in this picture: Wedge, Line, CustomJSTickFormatter, Slider" and "pie" not in words
     with pytest.raises(cl.InputError, match=r"Wedge, Line.*save tool"):
         save_figure(layout, tmp_path / "a.svg")
@@ -376,7 +411,8 @@ def test_odd_plots_still_give_their_frame():
     blank = plots.plot_matrix(xr.DataArray(np.empty((0, 0)), dims=("a", "b"), name="none"), "Nothing")
     for plot in (empty, foreign, blank, models.Plot(), own_plot(x_range=[])):
         assert pixels_of(plot).shape[0] > 250
-    assert redraw(empty).left_out == redraw(blank).left_out == []
+    with redrawn(row(empty, blank)) as (_, left_out):
+        assert left_out == []
     assert max(pixels_of(own_plot(frame_width=100_000)).shape) <= 3000
 
 
@@ -399,6 +435,12 @@ def test_a_users_matplotlib_settings_neither_matter_nor_change(trypsin, tmp_path
         assert as_png(plot) == usual
         save_figure(plot, tmp_path / "a.svg")
         assert repr(matplotlib.rcParams.copy()) == before
+
+
+def test_threads_get_the_same_picture(trypsin):
+    plot = plots.plot_upset(trypsin)
+    with ThreadPoolExecutor(3) as pool:
+        assert set(pool.map(as_png, [plot] * 3)) == {as_png(plot)}
 
 
 def test_pyplot_is_never_loaded():
