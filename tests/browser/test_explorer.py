@@ -276,7 +276,7 @@ def test_picks_leave_the_log_clean(lab):
     for row in range(4):
         lab.page.locator("[data-pair]:visible").nth(row).click()
         lab.wait_until_quiet()
-    lab.until("model('combinations')")
+    lab.until("model('combinations').title.text")
     assert lab.page.evaluate("logged") == []
     assert "No such comm" not in (lab.folder / "server.log").read_text()
 

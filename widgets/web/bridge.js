@@ -20,15 +20,20 @@ if (!Bokeh.mended) {
   new MutationObserver(() => setTimeout(repaint, 300)).observe(document.body, { attributeFilter: ["data-jp-theme-name"] });
 
   // A table does not notice new data of the same length. It is also slow to draw, so let the map and the 3D view go first.
-  const table = Bokeh.Tables.DataTable.prototype.default_view.prototype, { connect_signals, updateGrid } = table;
+  const table = Bokeh.Tables.DataTable.prototype.default_view.prototype, { connect_signals, updateGrid, _after_resize } = table;
   table.connect_signals = function () {
     connect_signals.call(this);
     this.on_change(this.model.source.properties.data, () => this.updateGrid());
   };
+  table._after_resize = function () {
+    _after_resize.call(this);
+    if (this.isBehind) this.updateGrid();
+  };
   table.updateGrid = function () {
     clearTimeout(this.due);
     this.due = setTimeout(() => {
-      if (this.is_destroyed) return;
+      this.isBehind = !this.el.isConnected; // off the page it can't be drawn, so it catches up when it is back
+      if (this.isBehind) return;
       updateGrid.call(this);
       const { picked, i, j } = this.model.source.data, row = this.data.index.findIndex((k) => picked?.[k]);
       const pick = row < 0 ? "" : String([i, j].map((ends) => ends[this.data.index[row]]));
