@@ -5,6 +5,7 @@ from covarlab.analysis.columns import combinations, conservation, covariation
 from covarlab.analysis.contacts import chance, contacts_found, precision, precision_by_range
 from covarlab.analysis.curves import average
 from covarlab.analysis.graphs import hubs, indirect_path, indirect_paths, transitivity, transitivity_by_separation
+from covarlab.analysis.mutations import mutations
 from covarlab.analysis.numbering import position
 from covarlab.analysis.overlap import agreement, intersections, overlap
 from covarlab.analysis.periodicity import periodicity
@@ -12,10 +13,13 @@ from covarlab.analysis.quality import assess
 from covarlab.analysis.ranking import partners, top_pairs
 from covarlab.analysis.refitting import potts_model
 from covarlab.analysis.resampling import significance, stability
+from covarlab.analysis.scans import compare_scan, match_scan
+from covarlab.analysis.variants import compensation, score_variants
 from covarlab.batch.running import analyze_many
-from covarlab.data import example
+from covarlab.data import example, example_scan
 from covarlab.docstrings import add_shared_arguments
 from covarlab.errors import ConvergenceError, InputError, TooLargeError
+from covarlab.export.mutations import write_mutations
 from covarlab.export.pairs import write_pairs
 from covarlab.homology.aligning import align
 from covarlab.homology.family import read_family
@@ -76,10 +80,13 @@ __all__ = [
     "average",
     "chance",
     "combinations",
+    "compare_scan",
+    "compensation",
     "conservation",
     "contacts_found",
     "covariation",
     "example",
+    "example_scan",
     "fetch_arsc",
     "fetch_structure",
     "format_pair",
@@ -88,7 +95,9 @@ __all__ = [
     "indirect_paths",
     "intersections",
     "load",
+    "match_scan",
     "maxsub",
+    "mutations",
     "overlap",
     "paper_claims",
     "partners",
@@ -102,6 +111,7 @@ __all__ = [
     "read_family",
     "read_structure",
     "save",
+    "score_variants",
     "settings",
     "significance",
     "simulate",
@@ -113,6 +123,7 @@ __all__ = [
     "tune",
     "with_structure",
     "write_model",
+    "write_mutations",
     "write_pair",
     "write_pairs",
 ]

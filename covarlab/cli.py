@@ -11,6 +11,8 @@ from typing import Any
 
 import covarlab as cl
 from covarlab.batch.jobs import TABLES
+from covarlab.errors import check_choice
+from covarlab.export.mutations import mutations_csv
 from covarlab.homology.modes import MODES
 from covarlab.io.files import check_writable
 from covarlab.lab import DEFAULT_FOLDER, open_app, open_lab
@@ -66,8 +68,26 @@ def _parser() -> argparse.ArgumentParser:
     export.add_argument("-o", "--output", required=True, help=".csv, .rr, .pml, .cxc, .svg, .pdf, .png or .html")
     export.add_argument("-m", "--methods", nargs="+", metavar="NAME")
     export.add_argument("-n", type=int, help="pairs of each method; by default, L/2")
-    export.add_argument("--min-separation", type=int, help="by default, 6, or 4 for nucleotides, or 4 for nucleotides")
+    export.add_argument("--min-separation", type=int, help="by default, 6, or 4 for nucleotides")
     export.add_argument("--between-chains", action="store_true", help="only the pairs between paired chains")
+
+    mutations = commands.add_parser("mutations", help="predict which substitutions are tolerated")
+    mutations.set_defaults(command=_mutations)
+    mutations.add_argument("input", help="an alignment, or a saved result (.nc)")
+    mutations.add_argument("structure", nargs="?")
+    mutations.add_argument(
+        "-o",
+        "--output",
+        metavar="FILE",
+        help="every substitution, as .csv or .nc; or the heat map, as .svg, .pdf or .png",
+    )
+    mutations.add_argument("--predictor", help="the heat map's; by default, function")
+    mutations.add_argument("--reference", help="a row's name, or its index from 0")
+    mutations.add_argument("--chain", nargs="+", help="the structure's chain")
+    mutations.add_argument("--variants", nargs="+", metavar="VARIANT", help="print these, such as M180T or E102K,G236S")
+    mutations.add_argument("--scan", metavar="TABLE", help="print how well each predictor ranks these measurements")
+    mutations.add_argument("--column", help="the scan's measurements")
+    mutations.add_argument("--offset", type=int, help="what to add to the scan's numbers")
 
     align = commands.add_parser("align", help="align two families, and print the alignment")
     align.set_defaults(command=_align)
@@ -142,6 +162,45 @@ def _export(args: argparse.Namespace) -> None:
     controls = {name: getattr(args, name) for name in ("methods", "n", "min_separation", "between_chains")}
     given = {name: value for name, value in controls.items() if value is not None}
     print("Wrote", *export(cl.load(args.result), _output(args.output, args.result), **given))
+
+
+def _mutations(args: argparse.Namespace) -> None:
+    """With nothing else asked for, print the whole table."""
+    output = args.output and _output(args.output, args.input, args.structure, args.scan)
+    if output:
+        check_choice("file type", output.suffix.lower(), (".csv", ".nc", ".svg", ".pdf", ".png"))
+    if Path(args.input).suffix.lower() != ".nc":
+        result = cl.analyze(args.input, args.structure, methods="gremlin", reference=args.reference, chain=args.chain)
+    elif args.reference:
+        raise cl.InputError("A saved result has its reference already. Give the alignment to choose another.")
+    else:
+        result = cl.load(args.input)
+        result = cl.with_structure(result, args.structure, chain=args.chain) if args.structure else result
+    print(cl.summary(result), file=sys.stderr)
+    effects = cl.mutations(result)
+    if args.variants:
+        print(cl.score_variants(result, args.variants).round(3).to_string())
+    if args.scan:
+        compared = cl.compare_scan(effects, args.scan, column=args.column, offset=args.offset)
+        offset = compared.attrs["offset"]
+        numbering = "as in the structure" if offset is None else f"with the offset {offset}"
+        print(f"{compared.round(3).to_string()}\nThe scan is numbered {numbering}")
+    if output:
+        _write_effects(effects, output, args.predictor)
+        print("Wrote", args.output)
+    elif not (args.variants or args.scan):
+        print(mutations_csv(effects), end="")
+
+
+def _write_effects(effects: Any, path: Path, predictor: str | None) -> None:
+    if path.suffix.lower() == ".csv":
+        cl.write_mutations(effects, path)
+    elif path.suffix.lower() == ".nc":
+        cl.save(effects, path)
+    else:
+        from covarlab.widgets import plots, save_figure
+
+        save_figure(plots.plot_mutations(effects, predictor), path)
 
 
 def _align(args: argparse.Namespace) -> None:

@@ -31,6 +31,14 @@ SHARED = {
     "measure": 'Between what a distance is taken: "cb" (Cβ atoms), "centroid" or "closest" (atoms). None means "cb", '
     'or "closest" for nucleotides.',
     "cutoff": "Residues closer than this, in Å, are in contact.",
+    # Mutations
+    "effects": "What `mutations` returned.",
+    "predictor": 'One of those in `effects`: "function" (the default), "stability", "potts" or "independent".',
+    "scan": "Your measurements, where higher is better tolerated: a .csv or .tsv file, a DataFrame, or a mapping from "
+    "variants. They are written like M180T or p.Met180Thr, or in columns titled like wildtype, position and mutant.",
+    "column": "The title of the scan's measurements. By default the only column of numbers, or one with a usual title "
+    'such as "score".',
+    "offset": "What to add to the scan's numbers to give positions. By default its wild-type letters decide.",
     # Methods' settings
     "label": "The method's name in the result, so that a variant can stand beside the original.",
     "apc": "Whether to subtract the background that variable columns and shared ancestry give (average product "

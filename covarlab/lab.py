@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 import covarlab as cl
-from covarlab import notebooks
+import covarlab.notebooks
 from covarlab.io.files import write_text
 from covarlab.workshop import for_learners
 
-NOTEBOOKS = Path(notebooks.__file__).parent
+NOTEBOOKS = Path(covarlab.notebooks.__file__).parent
 DEFAULT_FOLDER = "covarlab-notebooks"
 _LARGEST_UPLOAD = {"websocket_max_message_size": 200_000_000}  # the usual 10 MB would drop the connection
 _ABANDONED = 1800  # seconds that an idle kernel outlives a page that could not say goodbye, as after a crash

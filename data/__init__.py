@@ -29,6 +29,19 @@ def example(name: str) -> tuple[Path, Path]:
     return FOLDER / "examples" / f"{name}.fasta.gz", FOLDER / "examples" / f"{EXAMPLES[name]}.pdb.gz"
 
 
+def example_scan(name: str) -> Path:
+    """The measured effects of substitutions in a bundled family, to try `compare_scan` on.
+
+    Args:
+        name: "dhfr": growth with E. coli's DHFR mutants, in cells that have the Lon protease (Thompson et al. 2020).
+
+    Returns:
+        The path of its table.
+    """
+    check_choice("scan", name, ["dhfr"])
+    return FOLDER / "examples" / f"{name}_scan.csv.gz"
+
+
 def homolog_benchmark() -> pd.DataFrame:
     """The stored means of `python -m benchmarks.homologs`, by depth, SCOP level, identity and mode."""
     return pd.read_csv(FOLDER / "fitted" / "homolog_benchmark.csv", dtype={"rows": str})

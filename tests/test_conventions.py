@@ -15,13 +15,13 @@ ROOT = Path(__file__).parents[1]
 ORDER = """
     version errors docstrings data notebooks work kernels io msa structure models methods result analysis homology export
     pipeline batch workshop lab
-    widgets.markup widgets.style widgets.tracks widgets.shown widgets.view widgets.scene widgets.bridge widgets.viewer
+    widgets.markup widgets.style widgets.controls widgets.tracks widgets.shown widgets.view widgets.scene widgets.bridge widgets.viewer
     widgets.plots widgets.files widgets.panels widgets cli
 """.split()  # noqa: SIM905
 PUBLIC = {name: item for module in MODULES for name, item in public(module).items()}
 MAIN = """
     analyze top_pairs partners precision position summary save assess align simulate plant potts_model read_alignment
-    Alignment PottsModel Explorer View Page plot_contact_map
+    Alignment PottsModel mutations score_variants compare_scan Explorer View Page plot_contact_map
 """.split()  # noqa: SIM905
 
 

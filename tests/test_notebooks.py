@@ -14,7 +14,7 @@ from PIL import Image
 
 NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("**/[!.]*.ipynb"))
 NOTEBOOKS = [path for path in NOTEBOOKS if ".ipynb_checkpoints" not in path.parts]
-SHOWS_A_FIGURE = re.compile(r"(?m)^(Figure|Explorer|PairExplorer|Quality|Simulator)\(|^explorer$")
+SHOWS_A_FIGURE = re.compile(r"(?m)^(Figure|Explorer|Mutations|PairExplorer|Quality|Simulator)\(|^explorer$")
 
 
 class Run:
@@ -100,6 +100,16 @@ def jeong(run):
     assert float(shallow["cmpa_ppa_ss"]["gain"]) < float(table["cmpa_ppa_ss"]["gain"]) / 2
 
 
+def mutations(run):
+    assert run.value("tolerance.sortby(tolerance).i.values[:2]") == [95, 96]
+    assert run.value("effects.effect.sel(predictor='function').mean('i').idxmin().item()") == "P"
+    variants = run.value("cl.score_variants(result, ['I41D', 'D27N', 'G121V', 'E120K']).iloc[:, :4].T.values")
+    assert [rises(effects) for effects in variants] == 4 * [True]
+    spearman = run.value("cl.compare_scan(effects, scan).spearman.to_dict()")
+    assert spearman["independent"] < spearman["potts"] < spearman["function"] == max(spearman.values()) < 0.5
+    assert "Second change" in run.stills()[1]
+
+
 def upload(run):
     assert any("application/vnd.jupyter.widget-view+json" in output.get("data", {}) for output in run.outputs)
 
@@ -153,6 +163,7 @@ FACTS = {
     "01_explore": explore,
     "02_clark2014": clark,
     "03_jeong2010": jeong,
+    "04_mutations": mutations,
     "upload": upload,
     "1_covariation": covariation,
     "2_corrections": corrections,

@@ -11,6 +11,7 @@ from covarlab.widgets.panels.explorer import Explorer
 from covarlab.widgets.panels.export import Export
 from covarlab.widgets.panels.homologs import PairExplorer
 from covarlab.widgets.panels.keeping import Figure
+from covarlab.widgets.panels.mutations import Mutations
 from covarlab.widgets.panels.pair import PairDetail
 from covarlab.widgets.panels.quality import Quality
 from covarlab.widgets.panels.simulator import Simulator
@@ -25,6 +26,7 @@ __all__ = [
     "Explorer",
     "Export",
     "Figure",
+    "Mutations",
     "Network",
     "Overlap",
     "Page",

@@ -8,7 +8,7 @@ import gemmi
 import pandas as pd
 
 from covarlab.export.drawing import KINDS, PLAIN, Drawing, Rod, Sketch, kinds, mmcif
-from covarlab.widgets.shown import CANDIDATES
+from covarlab.widgets.controls import CANDIDATES
 from covarlab.widgets.style import PICKED
 from covarlab.widgets.view import View
 

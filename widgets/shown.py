@@ -13,25 +13,16 @@ import xarray as xr
 from covarlab.analysis import ranking
 from covarlab.analysis.contacts import chance
 from covarlab.analysis.graphs import indirect_path
+from covarlab.analysis.mutations import mutations
 from covarlab.analysis.numbering import residue_names
 from covarlab.result.layout import has_structure, index_of, methods_of
 from covarlab.result.settings import settings_of
+from covarlab.widgets.controls import CANDIDATES, CONTACTS, LEVELS, MAX_PAIRS, SEPARATION, SHOWN
 from covarlab.widgets.style import method_colours
 from covarlab.widgets.tracks import TRACKS, Track
 
 if TYPE_CHECKING:
     from covarlab.widgets.view import View
-
-MAX_PAIRS = 5000
-LEVELS = {"min_score": "score", "min_probability": "probability"}
-
-# The controls that each answer depends on.
-CONTACTS = frozenset({"cutoff", "measure"})
-SEPARATION = frozenset({"min_separation", "between_chains"})
-RANKING = CONTACTS | SEPARATION | {"methods"}
-CANDIDATES = RANKING | {"agreement", "held_by", "exclusive"}
-SHOWN = CANDIDATES | {"n", *LEVELS}
-SELECTION = frozenset({"pair", "residue"})
 
 _SPANS = ["since", "until", "listed_until", "leads_until"]
 
@@ -44,7 +35,7 @@ class Shown:
 
     def __init__(self, view: "View", result: xr.Dataset) -> None:
         self.view = view
-        self.result = result
+        self.result: xr.Dataset = result
         self.size = result.sizes["i"]
         self.has_structure = has_structure(result)
         self.methods = methods_of(result)
@@ -73,6 +64,11 @@ class Shown:
         """The methods that give a probability."""
         has_any = np.isfinite(self.result.probability.values).any((1, 2))
         return [method for method, gives in zip(self.methods, has_any, strict=True) if gives]
+
+    @cached_property
+    def effects(self) -> xr.Dataset:
+        """What `mutations` predicts."""
+        return mutations(self.result)
 
     def predicts_contacts(self, method: str) -> bool:
         return settings_of(self.result).predicts_contacts(method)
@@ -192,7 +188,7 @@ class Shown:
         """The selection in words, such as "H57 – S195"; empty if there is none."""
         pair = " – ".join(self.names[position] for position in self.view.pair or ())
         residue = None if self.view.residue in (self.view.pair or ()) else self.names.get(self.view.residue)
-        return ", ".join(filter(None, [residue, pair]))
+        return ", ".join(filter(None, [residue and residue + (self.view.mutant or ""), pair]))
 
     @property
     def track(self) -> Track:
@@ -200,9 +196,8 @@ class Shown:
 
     def track_values(self, n: int) -> xr.DataArray:
         track = self.track
-        if track.follows_pairs:
-            return self.memo(track.name, CANDIDATES, lambda: track.values(self.result, self.pairs_at(n)), n)
-        return self.memo(track.name, frozenset(), lambda: track.values(self.result, self.pairs))
+        at = n if "n" in track.follows else None
+        return self.memo(f"track {track.name}", track.follows, lambda: track.values(self, n), at)
 
     def status(self, n: int) -> list[tuple[str, str]]:
         """For each method, or for the rule: a colour, and how many pairs there are and how many of them touch."""

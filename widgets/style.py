@@ -7,6 +7,7 @@ from typing import Any
 import xarray as xr
 from bokeh.colors import RGB, named
 from bokeh.models import Legend
+from bokeh.palettes import Magma256
 from bokeh.plotting import figure
 
 from covarlab.result.layout import methods_of
@@ -16,6 +17,8 @@ from covarlab.result.settings import settings_of
 BLUE, ORANGE, GREY = "#0072B2", "#E69F00", "#999999"
 PICKED = "#44CC00"  # unlike any method's
 UNSURE = "#F0E442"  # residues of low pLDDT
+ELEMENTS = {"H": ("helix", "#CC6677", 0.8), "E": ("strand", "#DDCC77", 0.5)}  # a name, a colour and a width
+TOLERANCE = Magma256[20:254:4]  # from harmful to harmless
 MARKERS = ("circle", "square", "triangle", "diamond", "inverted_triangle", "hex", "plus", "star")
 _SPARE_COLOURS = ("#66AA55", "#EE8866", "#6699CC", "#DD88CC", "#88CCBB")  # no method has these
 

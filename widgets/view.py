@@ -10,12 +10,14 @@ import traitlets
 import xarray as xr
 
 from covarlab.analysis import ranking
+from covarlab.analysis.mutations import predictors_of
 from covarlab.analysis.numbering import find_residue
 from covarlab.errors import InputError, check_choice
 from covarlab.result.layout import check_method, check_result, index_of
 from covarlab.result.settings import settings_of, with_settings
 from covarlab.structure.distances import MEASURES
-from covarlab.widgets.shown import LEVELS, MAX_PAIRS, Shown
+from covarlab.widgets.controls import LEVELS, MAX_PAIRS
+from covarlab.widgets.shown import Shown
 from covarlab.widgets.tracks import TRACKS
 
 
@@ -38,11 +40,13 @@ class View(traitlets.HasTraits):
         layout: "overlay", or "triangles" for the methods to take the map's two halves in turn.
         zoom: The map's left, right, top and bottom edges, as positions; None for all of it.
         pair_colour: "contact" or "method", in 3D.
-        structure_colour: "plain", "covariation" or "conservation", in 3D and along the map.
+        structure_colour: "plain", "covariation", "conservation" or "tolerance", in 3D and along the map.
+        predictor: Which of `mutations`' predictors the heat map and "tolerance" show.
         ligands: Whether ligands are drawn.
         path: Whether the picked pair's shortest path through the other shown pairs is drawn.
         pair: The picked (i, j), or None.
         residue: The picked position, or None. Text such as "E:195" is read as a number in the structure.
+        mutant: The letter that the picked residue is changed to, or None.
         pairs: The pairs that are shown: the columns of `top_pairs`, with `rank` and `method`.
 
     Example:
@@ -68,10 +72,12 @@ class View(traitlets.HasTraits):
     zoom = traitlets.Any(None, allow_none=True)
     pair_colour = traitlets.Enum(("contact", "method"), "contact")
     structure_colour = traitlets.Unicode("plain")
+    predictor = traitlets.Unicode()
     ligands = traitlets.Bool(True)
     path = traitlets.Bool(False)
     pair = traitlets.Any(None, allow_none=True)
     residue = traitlets.Any(None, allow_none=True)
+    mutant = traitlets.Unicode(None, allow_none=True)
 
     def __init__(self, result: xr.Dataset, **controls: Any) -> None:
         check_result(result)
@@ -82,6 +88,7 @@ class View(traitlets.HasTraits):
             methods=self.shown.methods[0],
             n=self.shown.size // 2,
             measure=ranking.default_measure(result),
+            predictor=predictors_of(result)[0],
             min_separation=ranking.default_separation(result),
         )
         for name, value in settings_of(result).view.items():
@@ -130,6 +137,8 @@ class View(traitlets.HasTraits):
             controls = dict.fromkeys(LEVELS) | controls
         if "agreement" in controls or "held_by" in controls:  # each replaces the other
             controls = {"agreement": 1, "held_by": (), "exclusive": False} | controls
+        if "residue" in controls or "mutant" in controls:  # a mutant belongs to its residue, which is set first
+            controls = {"residue": self.residue, "mutant": None} | controls
         try:
             for name, value in controls.items():
                 check_choice("control", name, before)
@@ -182,6 +191,23 @@ class View(traitlets.HasTraits):
     def _check_track(self, proposal: Any) -> str:
         check_choice("structure_colour", proposal.value, TRACKS)
         return proposal.value
+
+    @traitlets.validate("predictor")
+    def _check_predictor(self, proposal: Any) -> str:
+        check_choice("predictor", proposal.value, predictors_of(self.result))
+        return proposal.value
+
+    @traitlets.validate("mutant")
+    def _check_mutant(self, proposal: Any) -> str | None:
+        """A residue changed to itself is no substitution."""
+        if proposal.value is None:
+            return None
+        alphabet = settings_of(self.result).alphabet
+        check_choice("mutant", proposal.value, alphabet.residues)
+        if self.residue is None:
+            raise InputError("A mutant belongs to a residue. Pick one first.")
+        own = alphabet.decode(alphabet.encode(self.result.residue_i.sel(i=self.residue).item()))
+        return None if proposal.value == own else proposal.value
 
     @traitlets.validate("zoom")
     def _check_zoom(self, proposal: Any) -> tuple[float, ...] | None:

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from covarlab.errors import InputError
-from covarlab.result.layout import has_structure, need_structure
+from covarlab.result.layout import need_structure
 
 
 def position(result: xr.Dataset, residue: str | int) -> int:
@@ -71,7 +71,7 @@ def residue_names(result: xr.Dataset) -> np.ndarray:
 
 
 def _chains_and_numbers(result: xr.Dataset, of_reference: bool = False) -> tuple[np.ndarray, np.ndarray]:
-    if of_reference or not has_structure(result):
+    if of_reference or not (result.pdb_residue_i.values != "").any():
         return result.chain_i.values.astype(str), result.number_i.values.astype(str)
     chains, _, numbers = np.char.rpartition(result.pdb_residue_i.values.astype(str), ":").T
     return chains, numbers

@@ -4,6 +4,7 @@ import numpy as np
 import xarray as xr
 
 from covarlab.errors import InputError
+from covarlab.methods.base import Method
 from covarlab.methods.pseudolikelihood import Gremlin, PlmDCA
 from covarlab.methods.scoring import TIME_LIMIT, check_cost, fitted_columns
 from covarlab.models.potts import PottsModel
@@ -31,10 +32,14 @@ def potts_model(result: xr.Dataset, method: str = "gremlin") -> PottsModel:
         >>> cl.potts_model(result).couplings[11, 51].dims
         ('letter_i', 'letter_j')
     """
-    made = settings_of(result)
-    fitter = made.rebuilt(check_method(result, method))[0]
+    return fitted_model(result, settings_of(result).rebuilt(check_method(result, method))[0])
+
+
+def fitted_model(result: xr.Dataset, fitter: Method) -> PottsModel:
+    """A Potts method's model of the rows and columns that a result scored."""
     if not isinstance(fitter, Gremlin | PlmDCA):
-        raise InputError(f"{method} fits no Potts model. Analyze with gremlin or plmdca, and name that.")
+        raise InputError(f"{fitter.label} fits no Potts model. Analyze with gremlin or plmdca, and name that.")
+    made = settings_of(result)
     selection = selection_of(result)
     blocks = [block for block, record in zip(selection.blocks, made.blocks, strict=True) if not record.unscored]
     check_cost([fitter], [selection.shape(block) for block in blocks], made.alphabet, 10 * TIME_LIMIT)

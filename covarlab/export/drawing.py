@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from covarlab.result.layout import structure_of
-from covarlab.result.settings import settings_of
+from covarlab.result.placement import mapped_chains
 from covarlab.structure.assembly import Subunit, alone, assemble
 from covarlab.structure.chains import FORCE_FIELD_NAMES, Chain
 from covarlab.structure.distances import anchor_atom
@@ -58,7 +57,7 @@ class Drawing:
     """
 
     def __init__(self, result: xr.Dataset) -> None:
-        source, chains, name = _mapped_chains(result)
+        source, chains, name = mapped_chains(result)
         assembly = alone(chains) if name is None else assemble(source, chains, name)
         position_of = dict(zip(result.pdb_residue_i.values, result.i.values.tolist(), strict=True))
         self.positions: dict[str, int] = {}
@@ -126,15 +125,6 @@ class Sketch:
     colours: Mapping[int, str] = field(default_factory=dict)
     picked: Mapping[int, str] = field(default_factory=dict)
     ligands: bool = True
-
-
-def _mapped_chains(result: xr.Dataset) -> tuple[Structure, list[Chain], str | None]:
-    """The structure with its cleaved molecules joined, the chains that were mapped, and their assembly's name."""
-    source, record = structure_of(result)
-    by_name = {chain.name: chain for chain in source.chains if chain.alphabet is settings_of(result).alphabet}
-    source = source.joined([[by_name[name] for name in pieces] for pieces in record.cleaved or ()])
-    by_name |= {chain.name: chain for chain in source.chains if chain.joined_from}
-    return source, [by_name[own.chain] for own in record.chains], record.assembly
 
 
 def _add_chain(model: gemmi.Model, source: Structure, chain: Chain, motion: Motion) -> str:

@@ -37,7 +37,7 @@ def write_pairs(result: xr.Dataset, pairs: pd.DataFrame, path: FilePath) -> list
         drawing = Drawing(result)
         pairs = pairs.drop_duplicates(["i", "j"])
         return write_sketch(Sketch(drawing, list(filter(None, drawing.rods(pairs, kinds(pairs), KINDS)))), path)
-    write_text(path, _csv(pairs) if suffix == ".csv" else _casp(result, pairs))
+    write_text(path, as_csv(pairs) if suffix == ".csv" else _casp(result, pairs))
     return [Path(path)]
 
 
@@ -49,7 +49,9 @@ def write_sketch(sketch: Sketch, path: FilePath) -> list[Path]:
     return list(files)
 
 
-def _csv(pairs: pd.DataFrame) -> str:
+def as_csv(pairs: pd.DataFrame) -> str:
+    """A table's text, which a spreadsheet will not run."""
+
     def inert(cell: object) -> object:
         """A spreadsheet would run text that starts like a formula."""
         return f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[=+\-@]", cell) else cell

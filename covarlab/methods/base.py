@@ -23,12 +23,16 @@ def full_name(kind: type) -> str:
 
 @dataclass(frozen=True)
 class Fit:
-    """A method's matrices, columns × columns with NaN on the diagonal, and facts about the fit."""
+    """A method's matrices, columns × columns with NaN on the diagonal, and facts about the fit.
+
+    A Potts method's `substitutions` say what each residue in each column's place would add to the reference's score.
+    """
 
     raw: np.ndarray
     score: np.ndarray
     details: Mapping[str, Any] = field(default_factory=dict)
     probability: np.ndarray | None = None
+    substitutions: np.ndarray | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,15 +13,11 @@ from covarlab.methods.base import Combined, Fit, Method
 from covarlab.methods.corrections import apc, zpx
 from covarlab.models import local_structure
 from covarlab.models.networks import Features, Network, load, residual_network
+from covarlab.msa.profile import PROPERTIES
 from covarlab.msa.sample import Sample
 from covarlab.work import Cost, Workers
 
-# In the alphabet's order: hydropathy × 10 (Kyte and Doolittle 1982), charge, and volume in Å³ (Zamyatnin 1972).
-_PROPERTIES = {
-    "hydropathy": [18, 25, -35, -35, 28, -4, -32, 45, -39, 38, 19, -35, -16, -35, -45, -8, -7, 42, -9, -13],
-    "charge": [0, 0, -1, -1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0],
-    "volume": [89, 109, 111, 138, 190, 60, 153, 167, 169, 167, 163, 114, 113, 144, 173, 89, 116, 140, 228, 194],
-}
+_COMPENSATING = ("hydropathy", "charge", "volume")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,7 +104,7 @@ def describe_pairs(sample: Sample, own: np.ndarray, raws: Mapping[str, np.ndarra
         "both_present": sample.both_present[np.ix_(own, own)] - 1,
         "length": np.log(size / 150),
         "depth": np.log(weights.sum() / size) / 2,
-        **{name: _signed_coupling(sample.codes[:, own], weights, scale) for name, scale in _PROPERTIES.items()},
+        **{name: _signed_coupling(sample.codes[:, own], weights, PROPERTIES[name]) for name in _COMPENSATING},
     }
     for method, raw in raws.items():
         if method == "esm2":

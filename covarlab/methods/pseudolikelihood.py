@@ -1,7 +1,7 @@
 """plmDCA (Ekeberg et al. 2013) and GREMLIN (Kamisetty et al. 2013): one Potts model, penalised and read two ways."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -49,7 +49,8 @@ class _Pseudolikelihood(Corrected):
         model = self.model(sample)
         couplings = model.couplings.array.transpose("letter_i", "i", "letter_j", "j").values  # as they lie in memory
         raw = np.sqrt(np.maximum(self._squared_norms(couplings), 0))
-        return self.corrected(raw, sample, minimum=model.minimum, iterations=model.iterations)
+        fit = self.corrected(raw, sample, minimum=model.minimum, iterations=model.iterations)
+        return replace(fit, substitutions=model.substitutions(sample.alphabet.decode(sample.codes[0])).values[:, :-1])
 
     @abstractmethod
     def _problem(self, sample: Sample) -> tuple[np.ndarray, float, float]:

@@ -97,7 +97,12 @@ def _joined(selection: Selection, blocks: Mapping[Block, Mapping[str, Fit]], met
         for held in map(selection.held, fits.keys() - {deepest}):
             scores[held] = levelled(scores[held], standard)
     details = [dict(fits[block].details) if block in fits else None for block in selection.blocks]
-    return Fit(raw, scores, {"blocks": details}, probability)
+    within = [
+        _spread(fit.substitutions, selection.inside(block), len(raw))
+        for block, fit in fits.items()
+        if fit.substitutions is not None and not block.is_between
+    ]
+    return Fit(raw, scores, {"blocks": details}, probability, np.fmax.reduce(within) if within else None)
 
 
 def fitted_columns(sample: Sample, preset: Preset = DEFAULT) -> np.ndarray:
@@ -153,4 +158,12 @@ def _ranked_last(fit: Fit, fitted: np.ndarray, invariant: np.ndarray) -> Fit:
     scores = widened(fit.score, low - step)
     scores[np.logical_or.outer(invariant, invariant) & ~np.isnan(scores)] = low - 2 * step
     probability = None if fit.probability is None else widened(fit.probability, 0.0)
-    return Fit(widened(fit.raw, 0.0), scores, fit.details, probability)
+    substitutions = None if fit.substitutions is None else _spread(fit.substitutions, fitted, len(fitted))
+    return Fit(widened(fit.raw, 0.0), scores, fit.details, probability, substitutions)
+
+
+def _spread(values: np.ndarray, at: np.ndarray, size: int) -> np.ndarray:
+    """Values for some columns, and NaN for the rest."""
+    spread = np.full((size, values.shape[1]), np.nan)
+    spread[at] = values
+    return spread

@@ -144,6 +144,20 @@ class PottsModel:
             scores.append(self.fields.values[columns, codes].sum() + pairs.sum(dtype=float) / 2)
         return np.array(scores)
 
+    def substitutions(self, row: str) -> xr.DataArray:
+        """What each single substitution would add to a sequence's `score`.
+
+        Args:
+            row: A sequence, as `score` takes it.
+
+        Returns:
+            By position `i` and `letter`; 0 for the sequence's own.
+        """
+        codes = self._encode(row)
+        columns = np.arange(len(codes))
+        local = self.fields.values + self.couplings.array.values[columns, codes].sum(0, dtype=float)
+        return self.fields.copy(data=local - local[columns, codes, None]).rename("substitutions")
+
     def _encode(self, row: str) -> np.ndarray:
         """Each position's index in `letters`."""
         codes = [self.letters.find(letter) for letter in row if not letter.islower() and letter != "."]

@@ -90,7 +90,8 @@ def _draw(model: PottsModel, rows: int, ancestry: float, rng: np.random.Generato
     generations = math.ceil(math.log2(rows / founders))
     codes = rng.integers(q, size=(founders, columns)).astype(np.uint8)
     gibbs = Gibbs(model.fields.values, model.couplings.array.values, model.couplings.is_coupled, rows)
-    with Workers("simulate", (_SWEEPS + generations + 1) * gibbs.tasks_per_sweep) as workers:
+    last_sweeps = 1 if "-" in model.letters else 0
+    with Workers("simulate", (_SWEEPS + generations + last_sweeps) * gibbs.tasks_per_sweep) as workers:
         for _ in range(_SWEEPS):
             gibbs.sweep(codes, 1, rng, workers)
         for _ in range(generations):

@@ -12,6 +12,7 @@ FORMAT_VERSION = 2
 RESULT = "analyze"
 PAIR = "align"
 QUALITY = "assess"
+MUTATIONS = "mutations"
 SIGNIFICANCE = "significance"
 COMBINATIONS = "combinations"
 AVERAGE = "average"

@@ -24,6 +24,7 @@ from covarlab.structure.distances import MEASURES
 from covarlab.structure.reading import Structure, parse_structure
 
 PAIR = ("i", "j")
+POTTS = "gremlin"  # the method whose model predicts the effects of mutations
 
 # Reading and weighting an alignment takes a while, so each is kept for as long as the result that holds it.
 _SELECTIONS: dict[tuple[int, str], Selection] = {}
@@ -41,6 +42,10 @@ def new_result(selection: Selection, fits: Mapping[str, Fit], unscored: Mapping[
     }
     result = _scores(fits, columns.position).assign(alignment=("alignment_byte", _pack(json.dumps(stored))))
     result = with_selection(kinds.marked(result, kinds.RESULT), selection, unscored)
+    if POTTS in fits and fits[POTTS].substitutions is not None:  # by column, so that cutting the result leaves it whole
+        substitutions = np.full((alignment.codes.shape[1], alignment.alphabet.gap), np.nan)
+        substitutions[columns.index] = fits[POTTS].substitutions
+        result["substitutions"] = ("aligned_column", "mutant"), substitutions
     return with_labels(
         result,
         chain=np.array(list(CHAIN_NAMES))[columns.chain],
@@ -242,6 +247,11 @@ def rows_dropped(result: xr.Dataset) -> tuple[int, int]:
 def offsets_in(selection: Selection, result: xr.Dataset) -> np.ndarray:
     """For each of a result's positions, its offset in the selection's columns."""
     return np.searchsorted(selection.columns.position, result.i.values)
+
+
+def substitutions_of(result: xr.Dataset) -> np.ndarray | None:
+    """For each of the selection's columns, the Potts model's change for each residue, if the result holds that."""
+    return result.substitutions.values[selection_of(result).columns.index] if "substitutions" in result else None
 
 
 def structure_of(result: xr.Dataset) -> tuple[Structure, StructureRecord]:

@@ -144,6 +144,15 @@ def place(result: xr.Dataset, alignment: Alignment, placement: Placement) -> xr.
     return layout.with_labels(result, pdb_residue=labels.astype(str), secondary_structure=states, plddt=plddt)
 
 
+def mapped_chains(result: xr.Dataset) -> tuple[Structure, list[Chain], str | None]:
+    """The structure with its cleaved molecules joined, the chains that were mapped, and their assembly's name."""
+    source, record = layout.structure_of(result)
+    by_name = {chain.name: chain for chain in source.chains if chain.alphabet is settings_of(result).alphabet}
+    source = source.joined([[by_name[name] for name in pieces] for pieces in record.cleaved or ()])
+    by_name |= {chain.name: chain for chain in source.chains if chain.joined_from}
+    return source, [by_name[own.chain] for own in record.chains], record.assembly
+
+
 def _record(result: xr.Dataset, alignment: Alignment, placement: Placement) -> StructureRecord:
     structure = placement.structure
     reference = settings_of(result).reference_index

@@ -35,19 +35,25 @@ def backbone(chain: Chain) -> np.ndarray:
     return np.array([[own[name].pos.tolist() if name in own else [np.nan] * 3 for own in residues] for name in names])
 
 
-def from_backbone(chain: Chain) -> np.ndarray:
-    """By hydrogen bonds, after Kabsch and Sander 1983; where only Cα atoms are given, by their distances."""
+def hydrogen_bond_energies(chain: Chain) -> np.ndarray:
+    """In kcal/mol, from each residue's C=O to each one's N–H; NaN for neighbours, and where there is no such group."""
     n, _, c, o = backbone(chain)
-    if np.isnan(o).mean() > 0.5:
-        return from_trace(chain.trace)
-    size = len(n)
     carbonyl = np.roll(c - o, 1, axis=0)
     h = n + carbonyl / np.linalg.norm(carbonyl, axis=1, keepdims=True)
     h[np.roll(chain.breaks, 1) | (np.array(list(chain.sequence)) == "P")] = np.nan
-    apart = np.abs(np.subtract.outer(np.arange(size), np.arange(size)))
+    apart = np.abs(np.subtract.outer(np.arange(len(n)), np.arange(len(n))))
     nearness = [1 / scipy.spatial.distance.cdist(*ends).clip(0.5) for ends in ((o, n), (c, h), (o, h), (c, n))]
-    energy = 27.888 * (nearness[0] + nearness[1] - nearness[2] - nearness[3])  # kcal/mol
-    bonds = np.pad((energy < -0.5) & (apart > 1), 1)
+    energy = 27.888 * (nearness[0] + nearness[1] - nearness[2] - nearness[3])
+    return np.where(apart > 1, energy, np.nan)
+
+
+def from_backbone(chain: Chain) -> np.ndarray:
+    """By hydrogen bonds, after Kabsch and Sander 1983; where only Cα atoms are given, by their distances."""
+    if np.isnan(backbone(chain)[3]).mean() > 0.5:
+        return from_trace(chain.trace)
+    size = len(chain.residues)
+    apart = np.abs(np.subtract.outer(np.arange(size), np.arange(size)))
+    bonds = np.pad(hydrogen_bond_energies(chain) < -0.5, 1)
 
     def bond(from_i: int, to_j: int) -> np.ndarray:
         """Whether the C=O of i + from_i holds the N–H of j + to_j."""

@@ -125,7 +125,7 @@ def test_a_panel_that_followed_changes_shows_what_a_new_one_would(name, structur
 
 
 def test_a_new_track_reaches_the_structure_the_map_and_every_export(clean, tmp_path, monkeypatch):
-    halves = Track("halves", lambda result, pairs: 1.0 * (result.i > 15), ["#111111", "#EE0000"], "half {}")
+    halves = Track("halves", lambda shown, n: 1.0 * (shown.result.i > 15), ["#111111", "#EE0000"], "half {}")
     monkeypatch.setitem(TRACKS, "halves", halves)
     explorer = Explorer(clean, structure_colour="halves")
     assert explorer.structure.viewer.scene["colours"] == {i: "#EE0000" if i > 15 else "#111111" for i in range(1, 31)}

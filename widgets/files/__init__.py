@@ -8,11 +8,13 @@ import xarray as xr
 
 from covarlab.errors import check_choice
 from covarlab.export import pairs
+from covarlab.export.mutations import write_mutations
 from covarlab.io.files import FilePath, write_text
 from covarlab.result.storage import save
 from covarlab.widgets.files import figures
 from covarlab.widgets.files.page import Page
 from covarlab.widgets.plots.contact_map import MapPlot
+from covarlab.widgets.plots.mutations import plot_mutations
 from covarlab.widgets.scene import Scene
 from covarlab.widgets.tracks import PLAIN
 from covarlab.widgets.view import View, view_of
@@ -46,6 +48,16 @@ def export(source: xr.Dataset | View, path: FilePath, **controls: Any) -> list[P
         plot = MapPlot(view, size=480).figure
         plot.title.text = "\n".join(text for _, text in view.shown.status(view.n))
         figures.save_figure(plot, path)
+    return [Path(path)]
+
+
+def export_mutations(view: View, path: FilePath) -> list[Path]:
+    """Write the predicted effects: as a table in .csv, or as the heat map in .svg, .pdf or .png. Returns the files."""
+    check_choice("file type", suffix := Path(path).suffix.lower(), (".csv", *figures.SUFFIXES))
+    if suffix == ".csv":
+        write_mutations(view.shown.effects, path)
+    else:
+        figures.save_figure(plot_mutations(view.shown.effects, view.predictor), path)
     return [Path(path)]
 
 

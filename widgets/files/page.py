@@ -87,10 +87,10 @@ def _data(view: View, plot: MapPlot) -> dict[str, Any]:
     steps = []
     before: dict[int, str] = {}
     for n in range(shown.most + 1):
-        colours = shown.track.colours(shown.track_values(n)) if n == 0 or shown.track.follows_pairs else before
+        colours = shown.track.colours(shown.track_values(n)) if n == 0 or "n" in shown.track.follows else before
         changed = {position: colour for position, colour in colours.items() if before.get(position) != colour}
         step: dict[str, Any] = {"status": " ".join(key(*own) for own in shown.status(n)), "colours": changed}
-        if scene and (n == 0 or shown.track.follows_pairs):
+        if scene and (n == 0 or "n" in shown.track.follows):
             step["keys"] = " ".join(key(*own) for own in scene.keys(n))
         steps.append(step)
         before = colours

@@ -11,9 +11,9 @@ from bokeh.plotting import figure
 import covarlab.widgets.plots as plots
 from covarlab.docstrings import sections
 from covarlab.widgets.bridge import Canvas, on_pick
+from covarlab.widgets.controls import CONTACTS, RANKING, SEPARATION, SHOWN
 from covarlab.widgets.markup import key, note
 from covarlab.widgets.panels.base import Panel, checkbox, dropdown, row
-from covarlab.widgets.shown import CONTACTS, RANKING, SEPARATION, SHOWN
 from covarlab.widgets.style import PICKED
 
 

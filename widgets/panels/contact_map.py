@@ -7,15 +7,15 @@ import ipywidgets
 import numpy as np
 
 from covarlab.widgets.bridge import Canvas, on_pick
+from covarlab.widgets.controls import CANDIDATES, CONTACTS, SELECTION, SHOWN
 from covarlab.widgets.panels.base import Panel
 from covarlab.widgets.plots.contact_map import MapPlot
-from covarlab.widgets.shown import CANDIDATES, CONTACTS, SELECTION, SHOWN
 
 
 class ContactMap(Panel):
     """The shown pairs as spots over the structure's contacts. Click a spot to pick its pair, and beside one to clear."""
 
-    watches = SHOWN | SELECTION | {"layout", "zoom", "structure_colour"}
+    watches = SHOWN | SELECTION | {"layout", "zoom", "structure_colour", "predictor"}
 
     def build(self) -> list[ipywidgets.Widget]:
         self.plot = MapPlot(self.view, size=350)
@@ -47,7 +47,7 @@ class ContactMap(Panel):
             plot.draw_contacts()
         if changed & CANDIDATES:
             plot.draw_keys()
-        if "structure_colour" in changed or (changed & SHOWN and self.shown.track.follows_pairs):
+        if changed & {"structure_colour", *self.shown.track.follows}:
             plot.draw_track()
         if changed & SELECTION:
             plot.draw_selection()

@@ -5,9 +5,9 @@ from typing import Any
 
 import ipywidgets
 
+from covarlab.widgets.controls import SELECTION, SHOWN
 from covarlab.widgets.markup import key, note
 from covarlab.widgets.panels.base import Panel, checkbox, dropdown, row
-from covarlab.widgets.shown import SELECTION, SHOWN
 
 _MEASURES = [("Cβ", "cb"), ("centroids", "centroid"), ("closest atoms", "closest")]
 

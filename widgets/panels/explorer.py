@@ -14,6 +14,7 @@ from covarlab.widgets.panels.comparisons import Network, Overlap, Paths, Periodi
 from covarlab.widgets.panels.contact_map import ContactMap
 from covarlab.widgets.panels.controls import Controls
 from covarlab.widgets.panels.export import Export
+from covarlab.widgets.panels.mutations import Mutations
 from covarlab.widgets.panels.pair import PairDetail
 from covarlab.widgets.panels.quality import Quality
 from covarlab.widgets.panels.structure import StructureView
@@ -65,6 +66,7 @@ class Explorer(Panel):
     TABS: ClassVar[Mapping[str, Panels | Mapping[str, Panels]]] = {
         "Pairs": (PairTable, PairDetail),
         "Partners": (Partners, PairDetail),
+        "Mutations": (Mutations,),
         "Alignment": (AlignmentQuality,),
         "Compare methods": {
             "Precision": (Precision,),

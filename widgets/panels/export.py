@@ -7,7 +7,7 @@ from typing import Any
 
 import ipywidgets
 
-from covarlab.widgets.files import export
+from covarlab.widgets.files import export, export_mutations
 from covarlab.widgets.markup import note
 from covarlab.widgets.panels.base import Panel, dropdown, row
 from covarlab.widgets.panels.download import Downloads
@@ -21,6 +21,9 @@ _KINDS = {
     "Map, as PDF": ".pdf",
     "Map, as PNG": ".png",
     "Web page with map and 3D": ".html",
+    "Mutations, as CSV": "-mutations.csv",
+    "Mutations' heat map, as SVG": "-mutations.svg",
+    "Mutations' heat map, as PDF": "-mutations.pdf",
     "The whole result": ".nc",
 }
 _USUAL_NAME = "covariation"
@@ -41,7 +44,8 @@ class Export(Panel):
     def _export(self, _button: Any) -> None:
         self.message.value = note("Writing…")
         try:
-            written = export(self.view, _unused(self.name.value.strip(), self.kind.value))
+            write = export_mutations if self.kind.value.startswith("-mutations") else export
+            written = write(self.view, _unused(self.name.value.strip(), self.kind.value))
         except (ValueError, OSError) as error:
             self.message.value = note(str(error), "error")
         else:

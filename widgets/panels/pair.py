@@ -8,10 +8,10 @@ import numpy as np
 from covarlab.analysis.ranking import distances
 from covarlab.result.layout import index_of
 from covarlab.widgets.bridge import Canvas
+from covarlab.widgets.controls import SEPARATION
 from covarlab.widgets.markup import key, note
 from covarlab.widgets.panels.base import Panel
 from covarlab.widgets.plots.combinations import plot_combinations
-from covarlab.widgets.shown import SEPARATION
 
 
 class PairDetail(Panel):

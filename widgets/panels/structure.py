@@ -4,10 +4,10 @@ from collections.abc import Set
 
 import ipywidgets
 
+from covarlab.widgets.controls import SELECTION, SHOWN
 from covarlab.widgets.markup import key, note
 from covarlab.widgets.panels.base import Panel, checkbox, dropdown, row
 from covarlab.widgets.scene import PATH, Scene
-from covarlab.widgets.shown import SELECTION, SHOWN
 from covarlab.widgets.style import PICKED
 from covarlab.widgets.tracks import TRACKS
 from covarlab.widgets.viewer import Viewer
@@ -16,7 +16,7 @@ from covarlab.widgets.viewer import Viewer
 class StructureView(Panel):
     """The shown pairs as rods on the structure, in 3D. Click a residue or a rod to pick it, and beside them to clear."""
 
-    watches = SHOWN | SELECTION | {"pair_colour", "structure_colour", "ligands", "path"}
+    watches = SHOWN | SELECTION | {"pair_colour", "structure_colour", "predictor", "ligands", "path"}
 
     def build(self) -> list[ipywidgets.Widget]:
         if not self.shown.has_structure:

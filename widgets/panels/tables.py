@@ -12,9 +12,9 @@ from covarlab.analysis.ranking import partners
 from covarlab.errors import InputError
 from covarlab.export.drawing import kinds
 from covarlab.widgets.bridge import Canvas, on_pick
+from covarlab.widgets.controls import CANDIDATES, RANKING, SELECTION, SHOWN
 from covarlab.widgets.markup import note
 from covarlab.widgets.panels.base import Panel, row
-from covarlab.widgets.shown import CANDIDATES, RANKING, SELECTION, SHOWN
 from covarlab.widgets.style import PICKED, TEXT
 
 _CONTACT = {"touching": "yes", "between_copies": "copies", "apart": "no"}

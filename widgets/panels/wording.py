@@ -16,6 +16,8 @@ _FOR_THE_PAGE = {
     r"; position\(result, \.\.\.\) converts a number in the structure": "",
     r"in (it|the alignment) with lengths=": r"in \1 as Chain lengths, under Options",
     r"(with|or) assembly='(.+?)'": r"\1 the Assembly “\2”, under Options",
+    r"with column=, from": "in the Column box, from",
+    r"([Gg]ive) offset=": r"\1 the Offset",
     r"Loosen `filters`": "Loosen the Filters, under Options",
     r"To use these filters: analyze\(.*": "",
     r"name the methods to use them all": "tick Methods, under Options, to use them all",

@@ -12,6 +12,7 @@ from covarlab.widgets.plots.curves import (
     plot_transitivity,
 )
 from covarlab.widgets.plots.homologs import plot_matrix, plot_maxsub_by_identity
+from covarlab.widgets.plots.mutations import plot_mutations, plot_scan
 from covarlab.widgets.plots.network import plot_network
 from covarlab.widgets.plots.overlap import plot_overlap, plot_upset
 from covarlab.widgets.plots.quality import plot_quality
@@ -25,12 +26,14 @@ __all__ = [
     "plot_contacts_found",
     "plot_matrix",
     "plot_maxsub_by_identity",
+    "plot_mutations",
     "plot_network",
     "plot_overlap",
     "plot_paths",
     "plot_periodicity",
     "plot_precision",
     "plot_quality",
+    "plot_scan",
     "plot_transitivity",
     "plot_upset",
 ]

@@ -12,12 +12,11 @@ from covarlab.analysis.ranking import distances
 from covarlab.export.drawing import KINDS
 from covarlab.result.settings import settings_of
 from covarlab.structure.reading import LOW_PLDDT
+from covarlab.widgets.controls import CANDIDATES
 from covarlab.widgets.plots.residue_axis import label_by_residue
-from covarlab.widgets.shown import CANDIDATES
-from covarlab.widgets.style import GREY, MARKERS, PICKED, UNSURE, new_figure
+from covarlab.widgets.style import ELEMENTS, GREY, MARKERS, PICKED, UNSURE, new_figure
 from covarlab.widgets.view import View, view_of
 
-_ELEMENTS = {"H": ("helix", "#CC6677", 0.8), "E": ("strand", "#DDCC77", 0.5)}
 _APART = "x"
 
 
@@ -62,7 +61,7 @@ class MapPlot:
             y_range=Range1d(high, low, bounds=(low, high), reset_start=high, reset_end=low),
             name="contact map",
         )
-        label_by_residue(plot, view.result)
+        label_by_residue(plot.axis, view.result)
         plot.grid.visible = False
 
         names = ("contacts", "across", "spots", "keys", "track", "guides", "rings")
@@ -100,7 +99,7 @@ class MapPlot:
             green = KINDS["between_copies"]
             plot.rect(source=self.across, color=green, alpha=0.6, legend_label="between copies", **squares)
         self._bands(result.plddt_i.values < LOW_PLDDT, low, high, color=UNSURE, alpha=0.18, legend_label="low pLDDT")
-        for state, (name, colour, width) in _ELEMENTS.items():
+        for state, (name, colour, width) in ELEMENTS.items():
             middle, half = low - self._margin / 2, self._margin * width / 2
             chosen = result.secondary_structure_i.values == state
             self._bands(chosen, middle - half, middle + half, color=colour, legend_label=name)

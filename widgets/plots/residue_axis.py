@@ -1,10 +1,10 @@
 """An axis that runs over positions, and is labelled at round residue numbers."""
 
 import re
+from typing import Any
 
 import xarray as xr
 from bokeh.models import CustomJSTicker, CustomJSTickFormatter
-from bokeh.plotting import figure
 
 from covarlab.analysis.numbering import residue_numbers
 
@@ -19,15 +19,15 @@ return inside.find((ticks) => ticks.length <= most) ?? [];
 """
 
 
-def label_by_residue(plot: figure, result: xr.Dataset) -> None:
-    """Label both of a plot's axes with the numbers by which people know the residues."""
+def label_by_residue(axes: Any, result: xr.Dataset) -> None:
+    """Label a plot's `axis` or `xaxis` with the numbers by which people know the residues."""
     labels = dict(zip(result.i.values.tolist(), residue_numbers(result).tolist(), strict=True))
     plain = {position: re.fullmatch(r"(?:.*:)?\(?(-?\d+)\)?", label) for position, label in labels.items()}
     numbers = {position: int(found[1]) for position, found in plain.items() if found}  # but those like 52B
     levels = [_spaced([own for own, number in numbers.items() if number % step == 0], step / 2) for step in _STEPS]
-    plot.axis.ticker = CustomJSTicker(args={"levels": levels, "most": _MOST_TICKS}, major_code=_TICKS_BETWEEN)
+    axes.ticker = CustomJSTicker(args={"levels": levels, "most": _MOST_TICKS}, major_code=_TICKS_BETWEEN)
     names = {str(position): label for position, label in labels.items()}
-    plot.axis.formatter = CustomJSTickFormatter(args={"numbers": names}, code="return numbers[tick] ?? ''")
+    axes.formatter = CustomJSTickFormatter(args={"numbers": names}, code="return numbers[tick] ?? ''")
 
 
 def ticks_between(ticker: CustomJSTicker, start: float, end: float) -> list[int]:
