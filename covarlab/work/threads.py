@@ -29,10 +29,10 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def progress_bar(label: str, total: int | None, **options: Any) -> Any:
     """A bar that shows in a terminal or a notebook, and never in a log."""
-    from tqdm.auto import tqdm  # in a notebook this loads ipywidgets, which `import covarlab` must not
+    from covarlab.work.bars import Bar  # `import covarlab` must not load ipywidgets
 
     disable = True if os.environ.get("TQDM_DISABLE") else None  # None leaves it to tqdm to look for a terminal
-    return tqdm(desc=label, total=total, leave=False, disable=disable, **options)
+    return Bar(desc=label, total=total, disable=disable, **options)
 
 
 def spans(count: int, size: int) -> list[tuple[int, int]]:

@@ -22,7 +22,8 @@ def saved(open_notebook, trypsin):
     """A notebook whose Explorer was left at 21 pairs, with one picked, and whose Figure was retitled."""
     cl.save(trypsin, open_notebook.folder / "kept.nc")
     lab = open_notebook(
-        "import covarlab as cl\nfrom covarlab.widgets import Explorer, Figure, plots\nresult = cl.load('kept.nc')",
+        "import covarlab as cl\nfrom covarlab.widgets import Explorer, Figure, plots\nresult = cl.load('kept.nc')\n"
+        "with cl.work.progress_bar('a long fit', 2) as bar: bar.update(2)",
         "Explorer(result, n=20)",
         "plot = plots.plot_overlap(result)\nFigure(plot)",
     )
