@@ -80,7 +80,7 @@ def offline_page(browser):
         route.abort()
 
     page.route(re.compile(r"^https?://(?!127\.0\.0\.1[:/])"), refuse)
-    page.on("pageerror", lambda error: page.problems.append(str(error)))
+    page.on("pageerror", lambda error: page.problems.append(error.stack or str(error)))
     page.on("console", lambda line: "Too many active WebGL" in line.text and page.problems.append(line.text))
     return page
 

@@ -292,6 +292,17 @@ def test_a_reload_shows_the_present_state(lab):
     drawn(lab, 34)
 
 
+def test_a_table_that_is_drawn_off_the_page_works_when_it_is_back(lab):
+    lab.move_camera(
+        "const view = [...Bokeh.index.all_views()].find(own => own.grid && own.el.offsetParent);"
+        "const place = document.createComment(''); view.el.replaceWith(place); view.rerender();"
+        "setTimeout(() => { place.replaceWith(view.el); window.isBack = true }, 500)"
+    )
+    lefts = "everywhere('.slick-row').find(row => row.offsetParent).children"
+    lab.until(f"window.isBack && new Set([...{lefts}].map(cell => cell.offsetLeft)).size > 4")
+    assert not lab.page.problems
+
+
 def test_twenty_runs_of_the_cell_leave_a_working_view(lab, open_notebook):
     for n in range(20):
         lab.run_cell(1)

@@ -20,10 +20,26 @@ if (!Bokeh.mended) {
   new MutationObserver(() => setTimeout(repaint, 300)).observe(document.body, { attributeFilter: ["data-jp-theme-name"] });
 
   // A table does not notice new data of the same length. It is also slow to draw, so let the map and the 3D view go first.
-  const table = Bokeh.Tables.DataTable.prototype.default_view.prototype, { connect_signals, updateGrid, _after_resize } = table;
+  const table = Bokeh.Tables.DataTable.prototype.default_view.prototype;
+  const { connect_signals, updateGrid, _after_render, _after_resize } = table;
   table.connect_signals = function () {
     connect_signals.call(this);
     this.on_change(this.model.source.properties.data, () => this.updateGrid());
+  };
+  table._after_render = function () {
+    if (this.el.isConnected) return _after_render.call(this);
+    // Its cell was run again, or scrolled away. SlickGrid can only start on the page, so lend it a place for a moment.
+    const place = document.createComment("");
+    this.el.replaceWith(place);
+    document.body.append(this.el);
+    _after_render.call(this);
+    this.el.remove();
+    place.replaceWith(this.el);
+    new ResizeObserver((_, observer) => {
+      if (!this.el.clientWidth) return;
+      observer.disconnect();
+      requestAnimationFrame(() => this.el.isConnected && this.rerender()); // its columns' widths were lost in the move
+    }).observe(this.el);
   };
   table._after_resize = function () {
     _after_resize.call(this);
