@@ -5,6 +5,7 @@ from numbers import Integral
 
 import numpy as np
 import xarray as xr
+from threadpoolctl import threadpool_limits
 
 from covarlab.errors import InputError
 from covarlab.models import sca
@@ -17,7 +18,6 @@ from covarlab.work import Workers
 MOST_SECTORS = 10  # unless more are asked for
 _MOST_COLUMN_GAPS, _MOST_ROW_GAPS = 0.4, 0.2
 _FEWEST_COLUMNS = 5
-_LEAST_EXCESS = 1.5  # a sector's coupling, over what the null gives the same positions
 _NULL_SIZE, _LEAST_NULL_ROWS = 5e8, 1000  # the first is rows × columns²
 
 
@@ -26,18 +26,20 @@ def sectors(result: xr.Dataset, n: int | None = None) -> xr.Dataset:
 
     The columns' covariances are weighted by conservation, and the largest modes of that matrix are turned into
     independent components. A sector is the positions that stand out in one. Shared ancestry makes sectors too, so see
-    whether the rows' projections follow their function or their taxon.
+    whether the rows' projections follow their function or their taxon. One sector is usually just the most conserved
+    positions, which its `excess` near 1 gives away.
 
     Fragments are projected, but don't shape the sectors. Where different rows cover different chains or domains, only
     those that cover all are used. To study one alone, cut the result: `result.sel(i=part, j=part)`.
 
     Args:
         n: How many sectors to make. By default, one for each mode that is larger than independent columns give, up to
-            10, less any whose positions are hardly coupled. That may be none.
+            10. That may be none.
 
     Returns:
         By `sector`, from 1 for the strongest, and position `i`: whether it is a `member`, and its `loading`. By
-        `sector` and scored `row`, its `projection`; `row` is the index in the alignment, and has a `name`. Also the
+        `sector` and scored `row`, its `projection`; `row` is the index in the alignment, and has a `name`. Each
+        sector's `excess` is its members' coupling over what they would have if they varied alone. Also the
         `matrix` by `i` and `j`, each `mode`'s `eigenvalue`, and the null's `threshold` for all modes but the first.
         Positions that never vary, or are over 40% gaps, are NaN and in no sector. `attrs` has the number of
         `significant_modes`, and of the `rows` behind the matrix and the `null_rows` behind the threshold.
@@ -61,19 +63,20 @@ def sectors(result: xr.Dataset, n: int | None = None) -> xr.Dataset:
     profile = sca.profile_of(codes, weights, alphabet)
     affordable = max(_LEAST_NULL_ROWS, int(_NULL_SIZE / codes.shape[1] ** 2))
     null_rows = min(max(round(weights.sum()), 1), affordable)  # fewer rows can only raise the threshold
-    with Workers("sectors") as workers:
+    with Workers("sectors") as workers, threadpool_limits(1, "blas"):
         matrix = sca.coupling_matrix(codes, weights, alphabet, workers)
         null = sca.null_of(profile, null_rows, alphabet, workers)
         eigenvalues, modes = workers.call(sca.modes_of, matrix)
-    significant = null.significant_modes(eigenvalues)
-    components = sca.independent_components(modes[: n or min(significant, MOST_SECTORS)])
+        significant = null.significant_modes(eigenvalues)
+        components = sca.independent_components(modes[: n or min(significant, MOST_SECTORS)])
     members = sca.members_of(components, matrix)
 
     strength = sca.coupling_within(members, matrix)
+    by_chance = sca.coupling_within(members, null.matrix)
+    excess = strength / np.where(by_chance > 0, by_chance, np.nan)
     order = np.argsort(-strength, kind="stable")
     if n is None:
-        is_coupled = strength > _LEAST_EXCESS * sca.coupling_within(members, null.matrix)
-        order = order[is_coupled[order]]
+        order = order[members.sum(1)[order] > 1]
     components, members = components[order], members[order]
 
     scored = selection.alignment.codes[selection.rows][:, selection.columns.index[offsets[columns]]]
@@ -82,10 +85,12 @@ def sectors(result: xr.Dataset, n: int | None = None) -> xr.Dataset:
     projection[lacks_sector] = np.nan
 
     positions = result.i.values[columns]
+    names = np.array(selection.alignment.names)
     found = xr.Dataset(
         {
             "member": (("sector", "i"), members),
             "loading": (("sector", "i"), components),
+            "excess": ("sector", excess[order]),
             "projection": (("sector", "row"), projection),
             "matrix": (("i", "j"), matrix),
             "eigenvalue": ("mode", eigenvalues),
@@ -97,12 +102,18 @@ def sectors(result: xr.Dataset, n: int | None = None) -> xr.Dataset:
             "i": positions,
             "j": positions,
             "row": selection.rows,
-            "name": ("row", np.array(selection.alignment.names)[selection.rows]),
+            "name": ("row", names[selection.rows]),
+            "dropped_name": ("dropped_row", np.delete(names, selection.rows)),
         },
         {"significant_modes": significant, "rows": len(codes), "null_rows": null_rows},
     )
     found = found.reindex(i=result.i.values, j=result.j.values, fill_value={"member": False})
     return kinds.marked(found.assign_coords(result.i.coords).assign_coords(result.j.coords), kinds.SECTORS)
+
+
+def all_names(found: xr.Dataset) -> list[str]:
+    """The names of the alignment's rows, with those that were not scored, which a table of groups may rightly hold."""
+    return [*found["name"].values.tolist(), *found["dropped_name"].values.tolist()]
 
 
 def _covering_rows(selection: Selection, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -10,7 +10,8 @@ from covarlab.work import Workers, kernel, spans
 
 # The paper's frequencies of the amino acids in all proteins, in the alphabet's order.
 _BACKGROUND = np.array([73, 25, 50, 61, 42, 72, 23, 53, 64, 89, 23, 43, 52, 40, 52, 73, 56, 63, 13, 33]) / 1000
-_EVEN_SHARE = 0.03  # of each frequency, which is spread over all symbols so that none is 0
+_PSEUDOCOUNTS = 0.03  # for each row, spread evenly over the symbols so that no frequency is 0
+_EVEN_SHARE = _PSEUDOCOUNTS / (1 + _PSEUDOCOUNTS)
 _MEMBER_QUANTILE = 0.95
 _NULL_DRAWS = 10
 _NULL_DEVIATIONS = 3
@@ -18,9 +19,9 @@ _NULL_DEVIATIONS = 3
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """Each residue's weighted frequency in each column, and the weight that its conservation earns it.
+    """Each residue's weighted frequency, and the weight that its conservation earns it: columns × residues.
 
-    Both are columns × residues. Gaps make up the rest of a column's frequencies.
+    Gaps make up the rest of a column. They earn no weight, or an alignment's ragged ends would pass for a sector.
     """
 
     frequency: np.ndarray
@@ -29,11 +30,16 @@ class Profile:
 
 def profile_of(codes: np.ndarray, weights: np.ndarray, alphabet: Alphabet) -> Profile:
     """The conservation weight is the slope of a residue's relative entropy against its frequency."""
-    counts = np.array([np.bincount(column, weights, alphabet.gap + 1) for column in codes.T])
-    frequency = counts[:, :-1] / weights.sum()
-    smoothed = (1 - _EVEN_SHARE) * frequency + _EVEN_SHARE / (alphabet.gap + 1)
-    background = _BACKGROUND if alphabet is PROTEIN else 1 / alphabet.gap
-    return Profile(frequency, np.abs(scipy.special.logit(smoothed) - scipy.special.logit(background)))
+    q = alphabet.gap + 1
+    frequency = np.array([np.bincount(column, weights, q) for column in codes.T]) / weights.sum()
+    gaps = _smoothed(frequency[:, -1], q).mean()
+    background = (1 - gaps) * (_BACKGROUND if alphabet is PROTEIN else 1 / alphabet.gap)
+    log_odds = scipy.special.logit(_smoothed(frequency[:, :-1], q)) - scipy.special.logit(_smoothed(background, q))
+    return Profile(frequency[:, :-1], np.abs(log_odds))
+
+
+def _smoothed(frequency: np.ndarray, q: int) -> np.ndarray:
+    return (1 - _EVEN_SHARE) * frequency + _EVEN_SHARE / q
 
 
 def coupling_matrix(codes: np.ndarray, weights: np.ndarray, alphabet: Alphabet, workers: Workers) -> np.ndarray:
@@ -43,7 +49,8 @@ def coupling_matrix(codes: np.ndarray, weights: np.ndarray, alphabet: Alphabet, 
     shares = weights / weights.sum()
     matrix = np.zeros((len(columns),) * 2)
     tasks = spans(len(columns), codes.size // 8)
-    workers.run(lambda span: _couple(columns, shares, profile.frequency, profile.conservation, matrix, *span), tasks)
+    smoothed = _smoothed(profile.frequency, alphabet.gap + 1)
+    workers.run(lambda span: _couple(columns, shares, smoothed, profile.conservation, matrix, *span), tasks)
     return matrix
 
 
@@ -51,17 +58,16 @@ def coupling_matrix(codes: np.ndarray, weights: np.ndarray, alphabet: Alphabet, 
 def _couple(
     columns: np.ndarray,
     shares: np.ndarray,
-    frequency: np.ndarray,
+    smoothed: np.ndarray,
     conservation: np.ndarray,
     matrix: np.ndarray,
     first: int,
     end: int,
 ) -> None:
     """Fill in the pairs whose later column is one of this task's."""
-    residues = frequency.shape[1]
-    even = 1 / (residues + 1)
-    smoothed = (1 - _EVEN_SHARE) * frequency + _EVEN_SHARE * even
-    joint = np.empty((residues + 1, residues + 1))
+    residues = smoothed.shape[1]
+    q = residues + 1
+    joint = np.empty((q, q))
     squares = np.empty(residues)  # a sum for each residue, so that the loop is vectorised
     for i in range(first, end):
         for j in range(i + 1):
@@ -71,7 +77,7 @@ def _couple(
             squares[:] = 0
             for a in range(residues):
                 for b in range(residues):
-                    together = (1 - _EVEN_SHARE) * joint[a, b] + _EVEN_SHARE * even * even
+                    together = (1 - _EVEN_SHARE) * joint[a, b] + _EVEN_SHARE / q**2
                     covariance = together - smoothed[i, a] * smoothed[j, b]
                     squares[b] += (conservation[i, a] * conservation[j, b] * covariance) ** 2
             matrix[i, j] = matrix[j, i] = np.sqrt(squares.sum())

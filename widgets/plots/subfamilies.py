@@ -1,0 +1,184 @@
+"""The positions that tell groups apart, and each group's residues at one of them."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from bokeh.models import ColumnDataSource, HoverTool, NumeralTickFormatter, PlainText, Range1d
+from bokeh.plotting import figure
+
+from covarlab.analysis.numbering import residue_names
+from covarlab.analysis.subfamilies import group_residues
+from covarlab.io.groups import GroupSource
+from covarlab.msa.alphabet import PROTEIN
+from covarlab.result import kinds
+from covarlab.result.layout import index_of
+from covarlab.result.settings import settings_of
+from covarlab.widgets.plots.residue_axis import label_by_residue
+from covarlab.widgets.style import BLUE, GREY, ORANGE, new_figure
+
+GROUP_COLOURS = (BLUE, ORANGE, "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8855DD", "#AAAA22")
+FDR = 0.05
+
+_CATCH_ALL = ("else", "other", "others", "rest", "misc", "unknown", "unassigned", "unclassified")
+_MOST_NAMED = 5
+_MOST_GROUPS = 20
+_LONGEST_LABEL = 22
+_INK = "#808080"  # for words inside the frame, which can't follow the theme
+_RESIDUE_COLOURS = {
+    "DE": "#EE8877",
+    "KRH": "#77AADD",
+    "STNQ": "#66C2A5",
+    "AVILM": "#EEDD88",
+    "FWY": "#C9A0DC",
+    "GP": "#F5B26B",
+    "C": "#BBCC33",
+    "-": "#CCCCCC",
+}
+_BASE_COLOURS = {"A": "#66C2A5", "C": "#77AADD", "G": "#F5B26B", "U": "#EE8877", "-": "#CCCCCC"}
+
+
+def group_colours(labels: Iterable[str]) -> dict[str, str]:
+    """A colour for each group, given every row's label, the largest first.
+
+    Those past the eighth are grey, as are "" and labels such as "other".
+    """
+    sizes = Counter(map(str, labels))
+    ranked = sorted(sizes.keys() - {""}, key=lambda label: (-sizes[label], label))
+    proper = [label for label in ranked if label.lower() not in _CATCH_ALL]
+    colours = dict(zip(proper, GROUP_COLOURS, strict=False))
+    return {label: colours.get(label, GREY) for label in [*proper, *ranked, ""]}
+
+
+def shortened(label: str) -> str:
+    """A user's label, short enough to leave room for the plot."""
+    half = _LONGEST_LABEL // 2
+    return label if len(label) <= _LONGEST_LABEL else f"{label[:half]}…{label[1 - half :]}"
+
+
+def plot_specificity(found: xr.Dataset) -> figure:
+    """How well each position tells the groups apart, along the sequence, with the best few named.
+
+    Args:
+        found: What `specificity` returned.
+
+    Returns:
+        A Bokeh figure.
+    """
+    kinds.check_kind(found, kinds.SPECIFICITY)
+    groups = found.group.values.tolist()
+    compared = " against ".join(map(shortened, groups)) if len(groups) == 2 else f"{len(groups)} groups"
+    first, last = found.i.values[[0, -1]].tolist()
+    has_structure = bool((found.pdb_residue_i != "").any())
+    plot = new_figure(
+        f"Specificity: {compared}",
+        f"Residue number in the {'structure' if has_structure else 'reference'}",
+        "Score (1 gives the group away)",
+        legend="below",
+        frame_width=360,
+        x_range=Range1d(first - 0.5, last + 0.5, bounds="auto"),
+        y_range=Range1d(0, 1.1 * max(found.score.max().item(), 0.5)),
+        tools="xpan,xbox_zoom,xwheel_zoom,reset,save",
+        name="specificity",
+    )
+    label_by_residue(plot.xaxis, found)
+    plot.xgrid.visible = False
+
+    bars = pd.DataFrame({name: found[name].values for name in ("i", "score", "chance", "fdr")})
+    is_called = bars["fdr"] <= FDR
+    bars["name"] = residue_names(found)
+    bars["colour"] = np.where(is_called, BLUE, GREY)
+    bars["verdict"] = np.where(is_called, f"FDR ≤ {FDR}", "not significant")
+    source = ColumnDataSource(bars.to_dict("list"), name="positions")
+    look = {"color": "colour", "line_width": 0.4, "legend_field": "verdict"}
+    targets = plot.vbar("i", 0.9, "score", source=source, name="targets", **look)
+    tips = [("residue", "@name"), ("score", "@score{0.00}"), ("by chance", "@chance{0.00}"), ("FDR", "@fdr{0.000}")]
+    plot.add_tools(HoverTool(renderers=[targets], tooltips=tips, mode="vline", limit=1, visible=False))
+
+    best = bars[is_called] if is_called.any() else bars[bars["score"] > 0]
+    _name_bars(plot, best.nlargest(_MOST_NAMED, "score"))
+    plot.legend.orientation = "horizontal"
+    return plot
+
+
+def _name_bars(plot: figure, best: pd.DataFrame) -> None:
+    """Put each name beside its bar's top, on a side where it fits and hides no better one's."""
+    x = (best["i"] - plot.x_range.start) / (plot.x_range.end - plot.x_range.start) * plot.frame_width
+    y = best["score"] / plot.y_range.end * plot.frame_height
+    taken: list[tuple[float, float, float]] = []  # each name's two ends and its height, in pixels
+    sides = {}
+    for k, name in best["name"].items():
+        width = 7 * len(name) + 4
+        starts = {"left": x[k], "right": x[k] - width}
+        taller = x[y > y[k]]
+        for side in sorted(starts, key=lambda own: taller.between(starts[own], starts[own] + width).sum()):
+            left = starts[side]
+            is_clear = all(
+                left > end or left + width < start or abs(y[k] - height) > 11 for start, end, height in taken
+            )
+            if is_clear and 0 <= left <= plot.frame_width - width:
+                taken.append((left, left + width, y[k]))
+                sides[k] = side
+                break
+    named = best.loc[list(sides)].assign(side=list(sides.values()))
+    named["offset"] = np.where(named["side"] == "left", 3, -3)
+    look = {"text_font_size": "11px", "text_font_style": "bold", "text_color": _INK, "text_baseline": "bottom"}
+    source = ColumnDataSource(named.to_dict("list"), name="named")
+    plot.text("i", "score", "name", source=source, text_align={"field": "side"}, x_offset="offset", **look)
+    plot.scatter("i", "score", source=source, size=4, color="colour")
+
+
+def plot_group_residues(
+    result: xr.Dataset, groups: GroupSource, i: int, *, column: str | None = None, labels: Iterable[str] | None = None
+) -> figure:
+    """Why a position tells groups apart: a bar for each group, divided among the residues that it has there.
+
+    Like residues have one colour, and each group's number of rows is in brackets. At most 20 groups are shown.
+
+    Args:
+        column, labels: As in `group_residues`.
+
+    Returns:
+        A Bokeh figure.
+    """
+    shares = group_residues(result, groups, i, column=column, labels=labels)
+    shown = shares[:_MOST_GROUPS]
+    note = f" ({len(shown)} of {len(shares)} groups)" if len(shown) < len(shares) else ""
+    plot = new_figure(
+        f"Residues at {residue_names(result)[index_of(result, i)]}{note}",
+        "Share of the group's weighted rows",
+        "",
+        legend=None,
+        frame_width=260,
+        frame_height=min(50 * len(shown), 300),
+        x_range=Range1d(0, 1),
+        y_range=Range1d(len(shown) - 0.5, -0.5),
+        tools="save",
+        toolbar_location="above",
+        name="group residues",
+    )
+    plot.yaxis.ticker = list(range(len(shown)))
+    plot.yaxis.major_label_overrides = {
+        k: PlainText(f"{shortened(group)} ({shares.attrs['rows'][group]:,})") for k, group in enumerate(shown.index)
+    }
+    plot.xaxis.formatter = NumeralTickFormatter(format="0%")
+    plot.grid.visible = False
+
+    pieces = shown.stack().rename("share").reset_index()
+    pieces = pieces[pieces["share"] > 0].sort_values("share", ascending=False, kind="stable")
+    pieces["y"] = shown.index.get_indexer(pieces["group"])
+    pieces["right"] = pieces.groupby("group")["share"].cumsum()
+    pieces["left"] = pieces["right"] - pieces["share"]
+    pieces["middle"] = pieces["right"] - pieces["share"] / 2
+    pieces["letter"] = pieces["residue"].where(pieces["share"] > 0.04, "")
+    palette = _RESIDUE_COLOURS if settings_of(result).alphabet is PROTEIN else _BASE_COLOURS
+    pieces["colour"] = pieces["residue"].map({letter: palette[kind] for kind in palette for letter in kind})
+    source = ColumnDataSource(pieces.to_dict("list"), name="shares")
+    boxes = plot.hbar("y", 0.85, "right", "left", source=source, fill_color="colour", line_color="white")
+    look = {"text_font_size": "11px", "text_color": "#222222", "text_align": "center", "text_baseline": "middle"}
+    plot.text("middle", "y", "letter", source=source, **look)
+    tips = [("group", "@group"), ("residue", "@residue"), ("share", "@share{0.0%}")]
+    plot.add_tools(HoverTool(renderers=[boxes], tooltips=tips, visible=False))
+    return plot
