@@ -57,7 +57,7 @@ def sectors(result: xr.Dataset, n: int | None = None) -> xr.Dataset:
     offsets = offsets_in(selection, result)
     codes, weights = _covering_rows(selection, offsets)
     rows, columns = _usable(codes, weights, alphabet.gap)
-    _check_size(n, np.count_nonzero(columns), selection.alignment.source)
+    _check_size(n, int(columns.sum()), selection.alignment.source)
     codes, weights = codes[rows][:, columns], weights[rows]
 
     profile = sca.profile_of(codes, weights, alphabet)

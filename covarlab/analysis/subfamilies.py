@@ -45,7 +45,7 @@ def specificity(
         shuffled labels get by `chance`; `p`; and the false discovery rate `fdr`. By `group`: its scored `rows`, their
         `effective_rows`, and their `clusters` of near copies. In `attrs`, `left_out` lists the groups that were too
         small and `unmatched` the names that match no row, both as JSON; `rows_not_scored` counts the labelled rows
-        that `analyze` had dropped.
+        that `analyze` had dropped, and `column` says where the labels were read.
 
     Example:
         >>> import covarlab as cl
@@ -85,6 +85,7 @@ def specificity(
         },
         {**result.i.coords, "group": list(compared)},
         {
+            "column": table.column,
             "left_out": json.dumps(left_out),
             "unmatched": json.dumps(table.unmatched),
             "rows_not_scored": int(is_labelled.sum() - is_labelled[selection.rows].sum()),

@@ -24,9 +24,10 @@ _NAME_TITLE = re.compile(r"(?i)name|id\b|acc|seq|entry|header|protein|gene")
 
 @dataclass(frozen=True)
 class Groups:
-    """The `labels` by row name, the names in the table that are `unmatched` by any row, and what to call the table."""
+    """The `labels` by row name, from a `column` of the table `source`, and its names that are `unmatched` by any row."""
 
     source: str
+    column: str
     labels: dict[str, str]
     unmatched: list[str]
 
@@ -47,7 +48,8 @@ def match_groups(groups: GroupSource, names: Iterable[str], column: str | None =
             raise InputError("it needs a column of names and one of labels, as in the line 'P08692,bacteria'")
         at = _name_column(table, rows)
         _check_matches(table.iloc[:, at], rows)
-        labels, unmatched = _labels(table.iloc[:, at], _label_column(table, at, column), rows)
+        cells = _label_column(table, at, column)
+        labels, unmatched = _labels(table.iloc[:, at], cells, rows)
     except InputError as error:
         raise InputError(f"{source}: {error}.") from None
     if unmatched:
@@ -55,7 +57,7 @@ def match_groups(groups: GroupSource, names: Iterable[str], column: str | None =
             f"{source}: {len(unmatched):,} name(s) match no row of the alignment, and are ignored: {some(unmatched)}.",
             stacklevel=3,
         )
-    return Groups(source, labels, unmatched)
+    return Groups(source, str(cells.name), labels, unmatched)
 
 
 def as_text(cell: Any) -> str:
@@ -134,6 +136,8 @@ def _from_text(text: str, rows: _RowNames) -> pd.DataFrame:
         return max((rows.count(cells) for _, cells in labelled.items()), default=0), len(labelled)
 
     table = max(splits, key=fit)
+    if text.count('"') % 2 and table.map(lambda cell: "\n" in cell).to_numpy().any():
+        raise InputError("a quotation mark is never closed, and so hides the lines after it. Close or remove it")
     if table.shape[1] < 2:
         return table
     at = _name_column(table, rows)
@@ -142,17 +146,18 @@ def _from_text(text: str, rows: _RowNames) -> pd.DataFrame:
         return table
     titles = table.loc[header].tolist()
     body = table[(table.index > header) & (table != titles).any(axis="columns")]
-    if not titles[-1] and at == 0 and (body.iloc[:, -1] != "").all():  # R gives the column of names no title
+    is_a_cell_short = not titles[-1] and not text.split("\n")[header - 1].endswith(tuple(_DELIMITERS))
+    if is_a_cell_short and at == 0 and not _NAME_TITLE.search(titles[0]):  # R gives the column of names no title
         titles = ["", *titles[:-1]]
     return body.set_axis(titles, axis="columns")
 
 
 def _cells(text: str, delimiter: str) -> pd.DataFrame:
-    """Every line's cells. It is not yet known whether any line holds titles, so these are made up."""
+    """The cells, by line from 1. It is not yet known whether any line holds titles, so these are made up."""
     width = 2 + max(line.count(delimiter) for line in text.split("\n"))
     titles = [f"column {k}" for k in range(1, width + 1)]
     table = parse_table(delimiter.join(titles) + "\n" + text, titles[:1])
-    return table.loc[:, (table != "").any()].map(as_text)
+    return table.loc[:, (table != "").any()].set_axis(table.index - 1).map(as_text)
 
 
 def _header(table: pd.DataFrame, at: int, rows: _RowNames) -> Any:
