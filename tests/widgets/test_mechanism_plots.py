@@ -82,6 +82,9 @@ def test_labels_stay_text_and_a_dropped_rows_name_draws_no_warning(drawn):
     labels = ["$$\\frac$$", "<b>x</b>"]
     groups = {f"seq{k:02}": labels[k % 2] for k in range(21)}
     assert set(labels) <= set(drawn(plot_projections(cl.sectors(result, n=2), groups)).words)
+    assert (
+        f"Specificity: {labels[0]} against {labels[1]}" in drawn(plot_specificity(cl.specificity(result, groups))).words
+    )
     plot = plot_group_residues(result, groups, 2)
     shares = data_of(plot, "shares")
     assert (shares["group"], shares["letter"], shares["right"]) == (labels, ["D", "S"], [1, 1])

@@ -83,6 +83,7 @@ def plot_specificity(found: xr.Dataset) -> figure:
         tools="xpan,xbox_zoom,xwheel_zoom,reset,save",
         name="specificity",
     )
+    plot.title.text = PlainText(plot.title.text)  # or Bokeh would typeset a label that looks like TeX
     label_by_residue(plot.xaxis, found)
     plot.xgrid.visible = False
 
