@@ -1,6 +1,6 @@
 """Is an alignment good enough?"""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import xarray as xr
@@ -11,7 +11,8 @@ from covarlab.msa.alphabet import PROTEIN
 from covarlab.msa.filters import FilterChoice, coverage, identity_to, resolve_filters
 from covarlab.msa.parts import with_whole_query
 from covarlab.msa.sample import Sample
-from covarlab.msa.selection import Selection, select
+from covarlab.msa.selection import Block, Selection, select
+from covarlab.msa.signal import independence_p
 from covarlab.result import kinds
 
 # By effective rows per position. The shares are the quartiles in docs/benchmarks.md.
@@ -22,6 +23,13 @@ VERDICTS = (
     (0.5, _EXPECT.format("Shallow", "20–40%") + " consensus does better."),
     (0, _EXPECT.format("Very shallow", "10–25%") + " Search a larger database for more distant homologs."),
 )
+NUCLEOTIDES = "Nucleotides. Base pairs that vary often show with some tens of effective rows; conserved ones never do."
+NO_SIGNAL = (
+    "No covariation. The columns vary as independently as if each had been shuffled, so do not expect contacts at any "
+    "depth. Check that the rows are real homologs, and not drawn from a profile."
+)
+SIGNAL_P = 0.001  # real families lie far below it
+FEWEST_FOR_SIGNAL = 20  # effective rows; with fewer, a real family may show none either
 
 
 def assess(
@@ -34,10 +42,13 @@ def assess(
 ) -> xr.Dataset:
     """Is this alignment good enough? Its depth, gaps and coverage after the filters, with a verdict. Nothing is scored.
 
+    The verdict rests on the depth, and on a quick test of whether the columns covary at all, for whatever reason.
+
     Returns:
         By position `i`: `effective_rows`, the share of `gaps`, and `conservation`. By `row` of the file: `coverage` of the
         chain or domain that it covers best, `identity` to the reference, and whether it is `kept`. The attributes hold the
-        totals and the `verdict`.
+        totals, the `verdict`, and `signal_p`: how likely so much covariation is between shuffled columns. Of several
+        chains or domains, it is that of the one with the most.
 
     Example:
         >>> import covarlab as cl
@@ -58,7 +69,13 @@ def assess(
         "identity": ("row", identity_to(codes, selection.reference, gap)),
         "kept": ("row", np.isin(np.arange(len(alignment)), selection.rows)),
     }
-    totals = {"rows": len(selection.rows), "effective_depth": selection.effective_rows, "verdict": _verdict(selection)}
+    signal_p = {block: independence_p(selection.sample(block)) for block in selection.own_blocks}
+    totals = {
+        "rows": len(selection.rows),
+        "effective_depth": selection.effective_rows,
+        "signal_p": min(signal_p.values(), default=1.0),
+        "verdict": _verdict(selection, signal_p),
+    }
     return kinds.marked(xr.Dataset(variables, {"i": selection.columns.position}, totals), kinds.QUALITY)
 
 
@@ -66,16 +83,24 @@ def _depth(sample: Sample) -> np.ndarray:
     return sample.counts(sample.usual_weights)[:, :-1].sum(1)
 
 
-def _verdict(selection: Selection) -> str:
+def _verdict(selection: Selection, signal_p: Mapping[Block, float]) -> str:
+    silent = [
+        block
+        for block, p in signal_p.items()
+        if p > SIGNAL_P and selection.sample(block).usual_weights.sum() >= FEWEST_FOR_SIGNAL
+    ]
     if selection.alignment.alphabet is not PROTEIN:
-        return "Nucleotides. Base pairs that vary often show with some tens of effective rows; conserved ones never do."
+        return NO_SIGNAL if silent and silent == selection.own_blocks else NUCLEOTIDES
     verdicts = []
     for block in selection.own_blocks:
         positions = selection.columns.position[selection.inside(block)]
         depth = selection.sample(block).usual_weights.sum() / len(positions)
-        verdict = next(text for least, text in VERDICTS if depth >= least)
         if block in selection.too_shallow:
             verdict = "Too few rows cover them to be scored."
+        elif block in silent:
+            verdict = NO_SIGNAL
+        else:
+            verdict = next(text for least, text in VERDICTS if depth >= least)
         where = f"Positions {positions[0]}–{positions[-1]}: " if len(selection.blocks) > 1 else ""
         verdicts.append(where + verdict)
     return " ".join(verdicts) or "No position passes the filters."

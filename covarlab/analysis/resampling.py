@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-import scipy
 import xarray as xr
 
 from covarlab.analysis.ranking import how_many, ranked
@@ -15,50 +14,12 @@ from covarlab.methods.presets import Preset
 from covarlab.methods.scoring import TIME_LIMIT, check_cost, score, score_blocks
 from covarlab.msa.sample import Sample
 from covarlab.msa.selection import Selection
-from covarlab.result import kinds
 from covarlab.result.layout import check_method, offsets_in, selection_of
 from covarlab.result.settings import settings_of
 from covarlab.work import Workers
 
 
-def significance(
-    result: xr.Dataset, method: str = "mi3d", *, shuffles: int = 20, min_separation: float | None = None, seed: int = 0
-) -> xr.Dataset:
-    """Could a pair's score have come about by chance? Each is tested against alignments with shuffled columns.
-
-    Shuffling keeps each column's composition, and the rows keep their weights. It does not control for shared
-    ancestry: columns that changed on the same branch of the family's tree pass this test without any coupling.
-
-    Args:
-        method: The name of one of the result's plain methods.
-        shuffles: How many shuffled alignments to score. Each costs one more run of the method.
-
-    Returns:
-        By `i` and `j`, the `p` value and the false discovery rate `fdr`; NaN for pairs that were not tested.
-    """
-    made = settings_of(result)
-    methods = made.rebuilt(check_method(result, method))
-    if methods[0].predicts_contacts:
-        raise InputError(f"{method} predicts contacts, and has no null of no covariation. Test a plain method.")
-    tested = ranked(result, method, min_separation)
-    selection = selection_of(result)
-    _check_repeats(selection, methods, shuffles)
-    columns = offsets_in(selection, result)[tested]
-    rng = np.random.default_rng(seed)
-    p = np.ones(tested.shape[1])
-    for block in selection.blocks:
-        if (own := selection.held(block)[tuple(columns)]).any():
-            pairs = np.searchsorted(selection.inside(block), columns[:, own])
-            p[own] = _p_values(selection.sample(block), tuple(pairs), methods, made.preset, shuffles, rng)
-    matrices = np.full((2, *result.score.shape[1:]), np.nan)
-    for matrix, values in zip(matrices, (p, scipy.stats.false_discovery_control(p)), strict=True):
-        matrix[tuple(tested)] = matrix.T[tuple(tested)] = values
-    like = result.score.sel(algorithm=method)
-    found = xr.Dataset({"p": like.copy(data=matrices[0]), "fdr": like.copy(data=matrices[1])})
-    return kinds.marked(found, kinds.SIGNIFICANCE)
-
-
-def _p_values(
+def shuffled_p_values(
     sample: Sample,
     pairs: tuple[np.ndarray, ...],
     methods: list[Method],
@@ -77,7 +38,7 @@ def _p_values(
 
     observed = weighed(sample)
     as_high = np.zeros(len(observed))
-    for _ in _repeats(label, shuffles):
+    for _ in repeats(label, shuffles):
         as_high += len(observed) - np.searchsorted(np.sort(weighed(sample.shuffled(rng))), observed)
     return (as_high + 1) / (shuffles * len(observed) + 1)
 
@@ -106,9 +67,9 @@ def stability(
     a, b = ranked(result, method, min_separation)
     offsets = offsets_in(selection, result)
     held = np.zeros(len(a))
-    _check_repeats(selection, methods, resamples)
+    check_repeats(selection, methods, resamples)
     resampled = partial(Sample.resampled, rng=np.random.default_rng(seed))
-    for _ in _repeats(method, resamples):
+    for _ in repeats(method, resamples):
         scores = score_blocks(selection, methods, made.preset, resampled)[0][method].score
         held[np.argsort(-scores[offsets[a], offsets[b]], kind="stable")[: how_many(result, n)]] += 1
     shares = np.full(result.score.shape[1:], np.nan)
@@ -116,14 +77,15 @@ def stability(
     return result.score.sel(algorithm=method).copy(data=shares).rename("stability")
 
 
-def _check_repeats(selection: Selection, methods: list[Method], times: int) -> None:
+def check_repeats(selection: Selection, methods: list[Method], times: int) -> None:
+    """Refuse to score a selection so many times if that makes no sense, or would take too long."""
     if times < 1:
         raise InputError("Ask for at least one shuffle or resample.")
     shapes = [selection.shape(block) for block in selection.blocks]
     check_cost(methods, shapes * times, selection.alignment.alphabet, 10 * TIME_LIMIT)
 
 
-def _repeats(label: str, times: int) -> Iterator[int]:
+def repeats(label: str, times: int) -> Iterator[int]:
     """range(times), with a progress bar."""
     with Workers(f"{label}, {times} times", times) as workers:
         for count in range(times):

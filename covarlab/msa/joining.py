@@ -9,6 +9,7 @@ from collections import defaultdict
 import numpy as np
 
 from covarlab.msa.filters import thinned
+from covarlab.msa.sample import residue_counts
 from covarlab.msa.trees import Node, RowTree, rooted_at_midpoint
 from covarlab.work import Workers, kernel
 
@@ -89,9 +90,7 @@ def _neighbours_joined(distances: np.ndarray, rows: np.ndarray) -> Node:
 
 def _typical_difference(codes: np.ndarray, gap: int) -> float:
     """The share of residues in which two rows differ, on average."""
-    columns = codes.shape[1]
-    counts = np.bincount((codes + (gap + 1) * np.arange(columns)).ravel(), minlength=(gap + 1) * columns)
-    counts = counts.reshape(columns, -1)[:, :gap].astype(float)
+    counts = residue_counts(codes, gap)
     residues = counts.sum(1)
     pairs = (residues * (residues - 1)).sum()
     return 1 - (counts * (counts - 1)).sum() / pairs if pairs else _MOST_DIFFERENT

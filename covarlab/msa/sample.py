@@ -7,6 +7,7 @@ import numpy as np
 
 from covarlab.msa.alphabet import PROTEIN, Alphabet
 from covarlab.msa.weights import matches_needed, sequence_weights
+from covarlab.work import kernel
 
 
 @dataclass(eq=False)
@@ -105,3 +106,13 @@ class Sample:
             present = (self.codes[start : start + 4096] != self.alphabet.gap).astype(np.float32)
             both += present.T @ present
         return both / len(self.codes)
+
+
+@kernel
+def residue_counts(codes: np.ndarray, gap: int) -> np.ndarray:
+    """How many rows have each residue in each column: columns × residues."""
+    counts = np.zeros((codes.shape[1], gap + 1), np.int64)
+    for row in range(len(codes)):
+        for column in range(codes.shape[1]):
+            counts[column, codes[row, column]] += 1
+    return counts[:, :gap]

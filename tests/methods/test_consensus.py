@@ -82,10 +82,10 @@ def planted():
 
 
 @pytest.mark.parametrize("method", ["mi3d", "mfdca"])
-def test_significance_finds_the_planted_pair_and_no_other(method):
-    found = cl.significance(cl.analyze(fasta(planted()), methods=method), method, shuffles=40)
+def test_shuffling_finds_the_planted_pair_and_no_other(method):
+    found = cl.significance(cl.analyze(fasta(planted()), methods=method), method, null="shuffle", shuffles=40)
     assert found.fdr.sel(i=3, j=12) < 0.05 and (found.fdr < 0.05).sum() == 2
-    independent = cl.significance(cl.analyze(fasta(random_rows(150, 25, 1)), methods=method), method)
+    independent = cl.significance(cl.analyze(fasta(random_rows(150, 25, 1)), methods=method), method, null="shuffle")
     assert np.nanquantile(independent.p, [0.1, 0.5]) == pytest.approx([0.1, 0.5], abs=0.07)
 
 

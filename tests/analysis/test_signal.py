@@ -1,0 +1,54 @@
+"""`assess` promises no contacts where the columns don't covary at all."""
+
+import numpy as np
+import pytest
+
+import covarlab as cl
+from covarlab.msa.sample import Sample
+from covarlab.msa.signal import independence_p
+
+
+@pytest.fixture(scope="module")
+def rhomboid():
+    return cl.read_alignment(cl.example("rhomboid")[0])
+
+
+def shuffled(alignment, keep_gaps, seed=0):
+    rng = np.random.default_rng(seed)
+    codes = alignment.codes.copy()
+    for column in codes[1:].T:
+        moves = (column != alignment.alphabet.gap) | (not keep_gaps)
+        column[moves] = rng.permutation(column[moves])
+    return cl.Alignment.from_rows(map(alignment.alphabet.decode, codes))
+
+
+@pytest.mark.parametrize(("rows", "depth"), [(50, "Very shallow"), (400, "Moderate"), (2767, "Deep")])
+def test_a_family_keeps_its_verdict_and_loses_it_when_shuffled(rhomboid, rows, depth):
+    family = rhomboid.subsample(rows)
+    real = cl.assess(family).attrs
+    assert real["verdict"].startswith(depth) and real["signal_p"] < 1e-10
+    for keep_gaps in (False, True):
+        told = cl.assess(shuffled(family, keep_gaps)).attrs
+        assert told["verdict"].startswith("No covariation") and "%" not in told["verdict"]
+        assert told["signal_p"] > 0.001
+
+
+@pytest.mark.parametrize("rows", [10, 80])
+def test_shuffled_columns_seldom_get_a_small_p(rhomboid, rows):
+    codes = rhomboid.subsample(rows).codes[:, 40:100]
+    rng = np.random.default_rng(0)
+    p = np.array([independence_p(Sample(rng.permuted(codes, axis=0))) for _ in range(100)])
+    assert (p < 0.05).sum() <= 8 and p.min() < 0.5
+
+
+def test_one_coupled_pair_is_signal_enough():
+    verdicts = [cl.assess(cl.simulate(cl.plant(pairs, 100), 200)).attrs["verdict"] for pairs in ([(5, 15)], [])]
+    assert [verdict.split(".")[0] for verdict in verdicts] == ["Moderate", "No covariation"]
+
+
+def test_nucleotides_and_invariant_rows():
+    letters = np.random.default_rng(0).choice(list("ACGU"), (100, 30))
+    assert cl.assess(cl.Alignment.from_rows(map("".join, letters))).attrs["verdict"].startswith("No covariation")
+    letters[:, 20] = letters[:, 2]
+    assert cl.assess(cl.Alignment.from_rows(map("".join, letters))).attrs["verdict"].startswith("Nucleotides")
+    assert cl.assess(cl.Alignment.from_rows(["KEALMW"] * 30)).attrs["signal_p"] == 1
