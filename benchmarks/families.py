@@ -28,7 +28,7 @@ R = TypeVar("R")
 
 @cache
 def index(collection: str) -> pd.DataFrame:
-    """The families of "contacts" or "homologs", by id, with their SCOP folds."""
+    """The families of "contacts", "homologs" or "enzymes", by id."""
     return pd.read_csv(DATA / collection / "index.tsv", sep="\t", index_col="id")
 
 

@@ -2,9 +2,11 @@
 
 from covarlab.analysis.claims import paper_claims
 from covarlab.analysis.columns import combinations, conservation, covariation
+from covarlab.analysis.conformations import compare_structures, support
 from covarlab.analysis.contacts import chance, contacts_found, precision, precision_by_range
 from covarlab.analysis.curves import average
 from covarlab.analysis.graphs import hubs, indirect_path, indirect_paths, transitivity, transitivity_by_separation
+from covarlab.analysis.history import joint_changes, tree
 from covarlab.analysis.mutations import mutations
 from covarlab.analysis.numbering import position
 from covarlab.analysis.overlap import agreement, intersections, overlap
@@ -12,11 +14,15 @@ from covarlab.analysis.periodicity import periodicity
 from covarlab.analysis.quality import assess
 from covarlab.analysis.ranking import partners, top_pairs
 from covarlab.analysis.refitting import potts_model
-from covarlab.analysis.resampling import significance, stability
+from covarlab.analysis.resampling import stability
 from covarlab.analysis.scans import compare_scan, match_scan
+from covarlab.analysis.sectors import sectors
+from covarlab.analysis.significance import significance
+from covarlab.analysis.subfamilies import group_residues, specificity
+from covarlab.analysis.summary import summary
 from covarlab.analysis.variants import compensation, score_variants
 from covarlab.batch.running import analyze_many
-from covarlab.data import example, example_scan
+from covarlab.data import example, example_groups, example_scan, example_structures
 from covarlab.docstrings import add_shared_arguments
 from covarlab.errors import ConvergenceError, InputError, TooLargeError
 from covarlab.export.mutations import write_mutations
@@ -39,12 +45,12 @@ from covarlab.models.potts import PottsModel
 from covarlab.models.simulation import plant, simulate
 from covarlab.msa.alignment import Alignment, read_alignment
 from covarlab.msa.filters import Filters
-from covarlab.pipeline import analyze
+from covarlab.pipeline import analyze, analyze_rows
 from covarlab.result.other_programs import add_scores
 from covarlab.result.placement import with_structure
 from covarlab.result.settings import settings
 from covarlab.result.storage import load, save
-from covarlab.result.summary import summary
+from covarlab.result.structures import structure_names, use_structure, with_structures
 from covarlab.structure.fetching import fetch_structure, read_structure
 from covarlab.version import __version__
 
@@ -76,24 +82,30 @@ __all__ = [
     "align",
     "analyze",
     "analyze_many",
+    "analyze_rows",
     "assess",
     "average",
     "chance",
     "combinations",
     "compare_scan",
+    "compare_structures",
     "compensation",
     "conservation",
     "contacts_found",
     "covariation",
     "example",
+    "example_groups",
     "example_scan",
+    "example_structures",
     "fetch_arsc",
     "fetch_structure",
     "format_pair",
+    "group_residues",
     "hubs",
     "indirect_path",
     "indirect_paths",
     "intersections",
+    "joint_changes",
     "load",
     "match_scan",
     "maxsub",
@@ -112,16 +124,23 @@ __all__ = [
     "read_structure",
     "save",
     "score_variants",
+    "sectors",
     "settings",
     "significance",
     "simulate",
+    "specificity",
     "stability",
+    "structure_names",
     "summary",
+    "support",
     "top_pairs",
     "transitivity",
     "transitivity_by_separation",
+    "tree",
     "tune",
+    "use_structure",
     "with_structure",
+    "with_structures",
     "write_model",
     "write_mutations",
     "write_pair",

@@ -31,6 +31,11 @@ SHARED = {
     "measure": 'Between what a distance is taken: "cb" (Cβ atoms), "centroid" or "closest" (atoms). None means "cb", '
     'or "closest" for nucleotides.',
     "cutoff": "Residues closer than this, in Å, are in contact.",
+    # Ancestry and subfamilies
+    "tree": "Your own tree of the rows, whose leaves have their names: a Newick file, or a `Bio.Phylo` tree. By default "
+    "one is built.",
+    "groups": "Each row's label, by the row's name: a mapping, a Series, or a .csv or .tsv table with the names in one "
+    "column and the labels in another. Rows without a label are left out.",
     # Mutations
     "effects": "What `mutations` returned.",
     "predictor": 'One of those in `effects`: "function" (the default), "stability", "potts" or "independent".',

@@ -1,24 +1,27 @@
 """From files to a result."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+import numpy as np
 import xarray as xr
 
 from covarlab.errors import InputError
 from covarlab.io.files import Source
 from covarlab.methods import DEFAULTS, PLAIN_DEFAULTS, MethodChoice, parameters_of, resolve
 from covarlab.methods.presets import preset_named
-from covarlab.methods.records import MethodRecord
+from covarlab.methods.records import IMPORTED, MethodRecord
 from covarlab.methods.scoring import TIME_LIMIT, check_cost, score_blocks
 from covarlab.msa.alignment import Alignment, AlignmentSource, read_alignment
 from covarlab.msa.alphabet import PROTEIN
 from covarlab.msa.filters import FilterChoice, resolve_filters
+from covarlab.msa.indexing import RowChoice, chosen_rows
 from covarlab.msa.parts import with_whole_query
 from covarlab.msa.reference import has_query
 from covarlab.msa.selection import select
 from covarlab.result import layout
 from covarlab.result.placement import ChainChoice, find_placement, place
-from covarlab.result.settings import with_settings
+from covarlab.result.settings import settings_of, with_settings
 from covarlab.structure.fetching import read_structure
 from covarlab.structure.mapping import match_structure
 from covarlab.structure.reading import Structure
@@ -110,6 +113,48 @@ def analyze(
         fits={label: dict(fit.details) for label, fit in fits.items()},
     )
     return place(result, alignment, placement) if placement else result
+
+
+def analyze_rows(result: xr.Dataset, rows: RowChoice) -> xr.Dataset:
+    """Does a pair covary inside one clade or subfamily? Score just those rows, as the whole family was scored.
+
+    The reference stays among them, so that the positions and the structures do. Other programs' scores are left out.
+
+    Args:
+        rows: A clade of the result's `tree`; or names, indices from 0 or a mask, of the alignment's rows.
+
+    Returns:
+        A new result, with the same methods, settings and structures.
+
+    Example:
+        >>> import covarlab as cl
+        >>> result = cl.analyze(*cl.example("trypsin"), methods="mi")
+        >>> clade = max(cl.tree(result).root.clades, key=lambda own: own.count_terminals())
+        >>> cl.analyze_rows(result, clade).attrs["rows"] < result.attrs["rows"]
+        True
+    """
+    labels = layout.methods_of(result)
+    made = settings_of(result)
+    alignment = layout.alignment_of(result)
+    if hasattr(rows, "get_terminals"):
+        rows = [leaf.name for leaf in rows.get_terminals()]
+    try:
+        chosen = np.union1d(chosen_rows(alignment.names, rows), made.reference_index)
+    except InputError as error:
+        raise InputError(f"{alignment.source}: {error}.") from None
+    ours = [label for label in labels if label in made.methods and made.methods[label].name != IMPORTED]
+    fewer = analyze(
+        replace(alignment[chosen], source=f"{len(chosen):,} rows of {alignment.source}"),
+        methods=[method for label in ours for method in made.rebuilt(label)],
+        reference=int(np.searchsorted(chosen, made.reference_index)),
+        positions=made.positions,
+        preset=made.preset.name,
+        lengths=made.lengths,
+        filters=made.filters,
+    )
+    shared = np.intersect1d(result.i, fewer.i)  # the result may have been cut, and a filter may drop other columns
+    fewer = fewer.sel(algorithm=ours, i=shared, j=shared)
+    return layout.with_structures_of(fewer, result.sel(i=shared, j=shared))
 
 
 def _reference_row(

@@ -8,6 +8,7 @@ from covarlab.errors import check_choice
 
 FOLDER = Path(__file__).parent
 EXAMPLES = {"dhfr": "3QL0", "trypsin": "3TGI", "rhomboid": "2NRF", "venom_protease": "1BQY", "collagenase": "1HYL"}
+FOLD_SWITCHERS = {"kaib": ("ground", "switched"), "rfah": tuple(f"rank_{k}" for k in range(1, 6))}
 
 
 def example(name: str) -> tuple[Path, Path]:
@@ -15,7 +16,8 @@ def example(name: str) -> tuple[Path, Path]:
 
     Args:
         name: "dhfr" (4,422 rows), "trypsin" (1,470) or "rhomboid" (2,767, a membrane protein); or "venom_protease"
-            and "collagenase", two halves of the trypsin family to try `align` on.
+            and "collagenase", two halves of the trypsin family to try `align` on; or "kaib" and "rfah", which switch
+            folds, with the first of their `example_structures`.
 
     Returns:
         The paths of its alignment and of its structure.
@@ -25,8 +27,36 @@ def example(name: str) -> tuple[Path, Path]:
         >>> [path.name for path in cl.example("trypsin")]
         ['trypsin.fasta.gz', '3TGI.pdb.gz']
     """
-    check_choice("example", name, EXAMPLES)
+    check_choice("example", name, [*EXAMPLES, *FOLD_SWITCHERS])
+    if name in FOLD_SWITCHERS:
+        return FOLDER / "mechanism" / f"{name}.a3m.gz", next(iter(example_structures(name).values()))
     return FOLDER / "examples" / f"{name}.fasta.gz", FOLDER / "examples" / f"{EXAMPLES[name]}.pdb.gz"
+
+
+def example_structures(name: str) -> dict[str, Path]:
+    """Several structures of a bundled family, to try `with_structures` on.
+
+    Args:
+        name: "kaib", for its "ground" and "switched" folds; or "rfah", for five models by AlphaFold.
+
+    Returns:
+        Their paths, by name.
+    """
+    check_choice("example", name, FOLD_SWITCHERS)
+    return {own: FOLDER / "mechanism" / f"{name}_{own}.pdb.gz" for own in FOLD_SWITCHERS[name]}
+
+
+def example_groups(name: str) -> Path:
+    """The subfamilies of a bundled family's rows, to try `specificity` on.
+
+    Args:
+        name: "trypsin": each protease's `specificity` and `taxon`, as Halabi et al. 2009 labelled them.
+
+    Returns:
+        The path of its table.
+    """
+    check_choice("example", name, ["trypsin"])
+    return FOLDER / "examples" / f"{name}_groups.csv.gz"
 
 
 def example_scan(name: str) -> Path:

@@ -59,3 +59,8 @@ def clean():
 @pytest.fixture(scope="session")
 def trypsin():
     return cl.analyze(*cl.example("trypsin"), methods=["mi3d", "mi"])
+
+
+@pytest.fixture(scope="session")
+def kaib():
+    return cl.with_structures(cl.analyze(cl.example("kaib")[0], methods="gremlin"), cl.example_structures("kaib"))

@@ -110,6 +110,21 @@ def mutations(run):
     assert "Second change" in run.stills()[1]
 
 
+def mechanism(run):
+    fdr = run.value("pairs.fdr[::11].values")
+    assert fdr[0] < 0.01 and sum(rate > 0.05 for rate in fdr) >= 2
+    changes = run.value("cl.joint_changes(trypsin, *(cl.position(trypsin, k) for k in (42, 58))).to_dict()")
+    assert changes["together"] > 10 * changes["expected"]
+    first, second, _ = run.value("[set_of.pdb_residue_i.values[set_of.values] for set_of in found.member]")
+    assert {"E:57", "E:102", "E:195"} <= set(first) and {"E:189", "E:216", "E:226"} <= set(second)
+    assert run.value("differing.sortby(-differing.score).pdb_residue_i.values[:2]") == ["E:189", "E:226"]
+    assert run.value("(differing.fdr < 0.05).mean().values") > 0.5
+    ranks = run.value("ranks.to_dict()")
+    assert ranks["trypsins"]["189–226"] > 20 * ranks["all"]["189–226"] and ranks["trypsins"]["136–201"] < 10
+    assert "3 only in ground, 19 only in switched" in run.stills()[3]
+    assert run.value("support.overall.values") == pytest.approx([0.55] * 5, abs=0.04)
+
+
 def upload(run):
     assert any("application/vnd.jupyter.widget-view+json" in output.get("data", {}) for output in run.outputs)
 
@@ -125,6 +140,9 @@ def corrections(run):
     raw = run.value("{name: planted_ranks(cl.analyze(own, methods=raw), raw) for name, own in families.items()}")
     assert raw.pop("No nuisance") == [1, 2, 3]
     assert all(max(ranks) > 10 for ranks in raw.values())
+    assert run.value("[related.raw[0].sel(i=i, j=i + 1).item() for i in (61, 63)]") == pytest.approx([1, 1], abs=0.05)
+    once, often = run.value("[cl.joint_changes(related, i, i + 1, tree=tree).together for i in (61, 63)]")
+    assert once == 1 and often > 15
     repairs = "('Ancestry', weighted), ('Conservation', apc), ('Conservation', zpx), ('Gaps', gap_weighted)"
     repaired = run.value(f"[planted_ranks(cl.analyze(families[name], methods=own), own) for name, own in ({repairs})]")
     assert repaired == 4 * [[1, 2, 3]]
@@ -164,6 +182,7 @@ FACTS = {
     "02_clark2014": clark,
     "03_jeong2010": jeong,
     "04_mutations": mutations,
+    "05_mechanism": mechanism,
     "upload": upload,
     "1_covariation": covariation,
     "2_corrections": corrections,

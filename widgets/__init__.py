@@ -9,8 +9,10 @@ from covarlab.widgets.panels.contact_map import ContactMap
 from covarlab.widgets.panels.controls import Controls
 from covarlab.widgets.panels.explorer import Explorer
 from covarlab.widgets.panels.export import Export
+from covarlab.widgets.panels.history import History
 from covarlab.widgets.panels.homologs import PairExplorer
 from covarlab.widgets.panels.keeping import Figure
+from covarlab.widgets.panels.mechanism import Sectors, Subfamilies, Support
 from covarlab.widgets.panels.mutations import Mutations
 from covarlab.widgets.panels.pair import PairDetail
 from covarlab.widgets.panels.quality import Quality
@@ -26,6 +28,7 @@ __all__ = [
     "Explorer",
     "Export",
     "Figure",
+    "History",
     "Mutations",
     "Network",
     "Overlap",
@@ -38,8 +41,11 @@ __all__ = [
     "Periodicity",
     "Precision",
     "Quality",
+    "Sectors",
     "Simulator",
     "StructureView",
+    "Subfamilies",
+    "Support",
     "Upload",
     "View",
     "export",

@@ -8,6 +8,7 @@ import gemmi
 import pandas as pd
 
 from covarlab.export.drawing import KINDS, PLAIN, Drawing, Rod, Sketch, kinds, mmcif
+from covarlab.widgets.comparison import UNKNOWN
 from covarlab.widgets.controls import CANDIDATES
 from covarlab.widgets.style import PICKED
 from covarlab.widgets.view import View
@@ -17,14 +18,23 @@ _KEYS = {"touching": "touch", "apart": "don't touch", "between_copies": "touch b
 
 
 class Scene:
-    """`model` is fixed. The methods describe the parts that follow the view."""
+    """`model` is the shown structure. The methods describe the parts that are drawn on it."""
 
     def __init__(self, view: View) -> None:
         self.view = view
         self.shown = view.shown
-        self.drawing = Drawing(view.result)
-        self.model = viewer_model(self.drawing.structure, self.drawing.positions, self.drawing.polymer)
-        self.model |= {"names": self.shown.names, "view": self.shown.mark}
+
+    @property
+    def drawing(self) -> Drawing:
+        return self.shown.memo("drawing", {"structure"}, lambda: Drawing(self.view.result))
+
+    @property
+    def model(self) -> dict[str, Any]:
+        def model() -> dict[str, Any]:
+            atoms = viewer_model(self.drawing.structure, self.drawing.positions, self.drawing.polymer)
+            return atoms | {"names": self.shown.names, "view": self.shown.mark}
+
+        return self.shown.memo("model", {"structure"}, model)
 
     def candidates(self) -> list[tuple[int, int, Rod]]:
         """Every rod that some threshold shows, with the first n that does and the first that no longer does.
@@ -34,10 +44,12 @@ class Scene:
 
         def rods() -> list[tuple[int, int, Rod]]:
             table = self.shown.candidates
-            if self.view.pair_colour == "contact":
-                groups, colours, until = kinds(table).tolist(), KINDS, table["leads_until"]
-            else:
+            if self.view.pair_colour == "method":
                 groups, colours, until = table["method"].tolist(), self.shown.colours, table["until"]
+            elif comparison := self.shown.comparison:
+                groups, colours, until = table["touches"].tolist(), comparison.colours, table["leads_until"]
+            else:
+                groups, colours, until = kinds(table).tolist(), KINDS, table["leads_until"]
             found = self.drawing.rods(table, groups, colours)
             spans = zip(table["since"].tolist(), until.tolist(), found, strict=True)
             return [(since, until, rod) for since, until, rod in spans if rod]
@@ -67,11 +79,14 @@ class Scene:
     def keys(self, n: int) -> list[tuple[str, str]]:
         """The colours in use at a threshold, and what they stand for."""
         shown = self.shown
-        if self.view.pair_colour == "contact":
+        if self.view.pair_colour == "method":
+            keys = [(shown.colours[method], method) for method in shown.drawn_methods]
+        elif shown.comparison:
+            present = shown.memo("kinds", CANDIDATES, lambda: set(shown.candidates["touches"]))
+            keys = [(own, kind) for kind, own in shown.comparison.colours.items() if kind != UNKNOWN or kind in present]
+        else:
             is_oligomer = shown.memo("oligomer", CANDIDATES, lambda: shown.candidates["between_copies"].any())
             keys = [(KINDS[kind], text) for kind, text in _KEYS.items() if is_oligomer or kind != "between_copies"]
-        else:
-            keys = [(shown.colours[method], method) for method in shown.drawn_methods]
         return keys + shown.track.keys(shown.track_values(n))
 
     def parts(self) -> dict[str, Any]:

@@ -2,8 +2,9 @@
 
 import math
 import uuid
+from collections import Counter
 from collections.abc import Callable, Set
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,13 +12,21 @@ import pandas as pd
 import xarray as xr
 
 from covarlab.analysis import ranking
+from covarlab.analysis.conformations import support
 from covarlab.analysis.contacts import chance
 from covarlab.analysis.graphs import indirect_path
 from covarlab.analysis.mutations import mutations
 from covarlab.analysis.numbering import residue_names
+from covarlab.analysis.sectors import sectors
+from covarlab.analysis.significance import significance
+from covarlab.analysis.subfamilies import specificity
+from covarlab.errors import InputError
+from covarlab.methods.records import IMPORTED
 from covarlab.result.layout import has_structure, index_of, methods_of
 from covarlab.result.settings import settings_of
-from covarlab.widgets.controls import CANDIDATES, CONTACTS, LEVELS, MAX_PAIRS, SEPARATION, SHOWN
+from covarlab.result.structures import active_name, structure_names, use_structure
+from covarlab.widgets.comparison import UNKNOWN, Comparison
+from covarlab.widgets.controls import CANDIDATES, CONTACTS, GROUPS, MAX_PAIRS, ORDER, SEPARATION, SHOWN
 from covarlab.widgets.style import method_colours
 from covarlab.widgets.tracks import TRACKS, Track
 
@@ -35,7 +44,10 @@ class Shown:
 
     def __init__(self, view: "View", result: xr.Dataset) -> None:
         self.view = view
-        self.result: xr.Dataset = result
+        self._given = result
+        self._switched_to = lru_cache(4)(partial(use_structure, result))
+        self._active = active_name(result)
+        self.structures = structure_names(result)
         self.size = result.sizes["i"]
         self.has_structure = has_structure(result)
         self.methods = methods_of(result)
@@ -49,10 +61,22 @@ class Shown:
             self._memos[name] = key, compute()
         return self._memos[name][1]
 
-    @cached_property
+    @property
+    def result(self) -> xr.Dataset:
+        """With the shown structure as the active one."""
+        return self._on(self.view.structure)
+
+    def _on(self, structure: str) -> xr.Dataset:
+        return self._given if structure in ("", self._active) else self._switched_to(structure)
+
+    @property
     def names(self) -> dict[int, str]:
         """Each position's name, such as "S195"."""
-        return dict(zip(self.result.i.values.tolist(), residue_names(self.result).tolist(), strict=True))
+
+        def names() -> dict[int, str]:
+            return dict(zip(self.result.i.values.tolist(), residue_names(self.result).tolist(), strict=True))
+
+        return self.memo("names", {"structure"}, names)
 
     @cached_property
     def colours(self) -> dict[str, str]:
@@ -66,9 +90,68 @@ class Shown:
         return [method for method, gives in zip(self.methods, has_any, strict=True) if gives]
 
     @cached_property
+    def testable(self) -> list[str]:
+        """The methods that `significance` can test."""
+        records = settings_of(self.result).methods
+        ours = [method for method in self.methods if method in records and records[method].name != IMPORTED]
+        return [method for method in ours if not self.predicts_contacts(method)]
+
+    @property
     def effects(self) -> xr.Dataset:
         """What `mutations` predicts."""
-        return mutations(self.result)
+        return self.memo("effects", {"structure"}, lambda: mutations(self.result))
+
+    @property
+    def sectors(self) -> xr.Dataset:
+        found = self.memo("sectors", {"sectors"}, lambda: sectors(self.result, self.view.sectors))
+        return self._renumbered(found)
+
+    @property
+    def specificity(self) -> xr.Dataset:
+        view = self.view
+        found = self.memo("groups", GROUPS, lambda: specificity(self.result, view.groups, labels=view.labels or None))
+        return self._renumbered(found)
+
+    @property
+    def can_compare_groups(self) -> bool:
+        """Whether there are groups, and `specificity` takes them."""
+        try:
+            return self.view.groups is not None and bool(self.specificity.sizes["i"])
+        except InputError:
+            return False
+
+    @property
+    def support(self) -> xr.Dataset:
+        options = {"measure": self.view.measure, "cutoff": self.view.cutoff}
+        return self._renumbered(self.memo("support", options.keys(), lambda: support(self.result, **options)))
+
+    def _renumbered(self, found: xr.Dataset) -> xr.Dataset:
+        """What is slow to find is kept when the structure is switched, but takes that one's numbers."""
+        return found.assign_coords(pdb_residue_i=self.result.pdb_residue_i.variable)
+
+    @property
+    def is_a_doubtful_model(self) -> bool:
+        """Whether the structure is a prediction, and disagrees with the family somewhere."""
+        return bool(self.result.plddt_i.notnull().any() and self.support.attrs["disagreements"])
+
+    @property
+    def comparison(self) -> Comparison | None:
+        """Of the shown structure and the compared one."""
+        view = self.view
+
+        def compare() -> Comparison:
+            names = tuple(name for name in self.structures if name in (view.structure, view.compared))
+            distances = np.array([ranking.nearest(self._on(name), view.measure) for name in names])
+            return Comparison(names, distances, view.cutoff)
+
+        return self.memo("comparison", CONTACTS, compare) if view.compared else None
+
+    @property
+    def significance(self) -> xr.Dataset:
+        """Of the leading method's pairs. Each method's test is kept."""
+        lead, tree = self.view.methods[0], self.view.tree
+        test = partial(significance, self.result, lead, tree=tree, min_separation=self.separation)
+        return self.memo(f"significance {lead}", SEPARATION | {"tree"}, test)
 
     def predicts_contacts(self, method: str) -> bool:
         return settings_of(self.result).predicts_contacts(method)
@@ -92,17 +175,37 @@ class Shown:
         return self.memo("chance", CONTACTS | SEPARATION, lambda: chance(self.result, **self.contact_options))
 
     def ranked(self, method: str) -> np.ndarray:
-        """Array offsets of the method's pairs at this separation, best first."""
-        return self.memo(f"ranked {method}", SEPARATION, lambda: ranking.ranked(self.result, method, self.separation))
+        """Array offsets of the method's pairs at this separation, best first: by score or, if it is tested, by p."""
+
+        def in_order() -> np.ndarray:
+            pairs = ranking.ranked(self.result, method, self.separation)
+            if method != self.view.tested:
+                return pairs
+            return pairs[:, np.argsort(self.significance.p.values[tuple(pairs)], kind="stable")]
+
+        return self.memo(f"ranked {method}", ORDER, in_order)
 
     def leading(self, level: str, lead: str) -> np.ndarray:
-        """A method's best scores or probabilities, in order."""
+        """A method's best scores, probabilities or false discovery rates, in order."""
 
         def values() -> np.ndarray:
-            matrix = self.result[LEVELS[level]].sel(algorithm=lead).values
-            return np.minimum.accumulate(matrix[tuple(self.ranked(lead)[:, :MAX_PAIRS])])
+            if level == "max_fdr":
+                return np.sort(self.significance.fdr.values[tuple(self.ranked(lead))])[:MAX_PAIRS]
+            matrix = self.result[level.removeprefix("min_")].sel(algorithm=lead).values
+            pairs = (
+                self.ranked(lead) if lead != self.view.tested else ranking.ranked(self.result, lead, self.separation)
+            )
+            return np.minimum.accumulate(matrix[tuple(pairs[:, :MAX_PAIRS])])
 
-        return self.memo(level, SEPARATION, values, lead)
+        return self.memo(level, ORDER, values, lead)
+
+    def count_at(self, level: str, value: float) -> int:
+        """How many of the leading method's pairs reach a threshold."""
+        lead = self.view.methods[0]
+        if level == "min_probability" and lead not in self.with_probability:
+            raise InputError(f"{lead} gives no probability. Lead with a method that does, or set n.")
+        values = self.leading(level, lead)
+        return int(np.count_nonzero(values <= value if level == "max_fdr" else values >= value))
 
     @property
     def most(self) -> int:
@@ -146,9 +249,13 @@ class Shown:
             rivals = ranks.drop(columns=list(view.held_by) if view.exclusive and view.held_by else compared)
             until = rivals.to_numpy(int).min(1, initial=never)
             leads_until = np.minimum(until, ranks[self.drawn_methods[:order]].to_numpy(int).min(1, initial=never))
-            table = ranking.pair_table(self.result, method, tops[method], view.measure, view.cutoff).reset_index()
+            table = self.with_comparison(
+                ranking.pair_table(self.result, method, tops[method], view.measure, view.cutoff)
+            )
+            if view.tested:
+                table["fdr"] = self.significance.fdr.values[tuple(tops[method])] if method == view.tested else np.nan
             tables.append(
-                table.assign(
+                table.reset_index().assign(
                     method=method,
                     since=np.maximum(ranks[[method, *view.held_by]].to_numpy().max(1), agreed),
                     until=until,
@@ -157,6 +264,14 @@ class Shown:
                 )
             )
         return pd.concat(tables, ignore_index=True)
+
+    def with_comparison(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Pairs with their `distance_compared` and where each `touches`, if two structures are compared."""
+        if not (comparison := self.comparison):
+            return table
+        a, b = index_of(self.result, table["i"]), index_of(self.result, table["j"])
+        other = comparison.distances[comparison.names.index(self.view.compared)]
+        return table.assign(distance_compared=other[a, b], touches=comparison.kinds(a, b))
 
     def listed(self, n: int) -> np.ndarray:
         """Which of the candidates are listed at a threshold."""
@@ -203,11 +318,22 @@ class Shown:
         """For each method, or for the rule: a colour, and how many pairs there are and how many of them touch."""
         listed = self.listed(n)
         if self.rule:
-            return [("inherit", f"{self.rule}: {self._tally(listed)}")]
-        return [
-            (self.colours[method], f"{self.title(method)}: {self._tally(listed & (self._facts['order'] == order))}")
-            for order, method in enumerate(self.view.methods)
-        ]
+            return [("inherit", f"{self.rule}: {self._tally(listed)}"), *self._where_they_touch(n)]
+        lines = []
+        for order, method in enumerate(self.view.methods):
+            text = f"{self.title(method)}: {self._tally(listed & (self._facts['order'] == order))}"
+            if method == self.view.tested and n:
+                text += f", FDR ≤ {self.leading('max_fdr', method)[:n][-1]:.2g} against ancestry"
+            lines.append((self.colours[method], text))
+        return lines + self._where_they_touch(n)
+
+    def _where_they_touch(self, n: int) -> list[tuple[str, str]]:
+        if not (comparison := self.comparison):
+            return []
+        once = (self._facts["since"] <= n) & (n < self._facts["leads_until"])
+        counts = Counter(self.candidates["touches"].to_numpy()[once])
+        told = [f"{counts[kind]} {kind}" for kind in comparison.colours if kind != UNKNOWN or counts[kind]]
+        return [("inherit", f"touching: {', '.join(told)}")]
 
     @property
     def context(self) -> str:

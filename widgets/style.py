@@ -1,15 +1,17 @@
 """Colours and the common look of the figures, in JupyterLab's light and dark themes."""
 
 import re
+from collections.abc import Sequence
 from itertools import cycle
 from typing import Any
 
 import xarray as xr
 from bokeh.colors import RGB, named
 from bokeh.models import Legend
-from bokeh.palettes import Magma256
+from bokeh.palettes import Magma256, RdYlBu11, interp_palette
 from bokeh.plotting import figure
 
+from covarlab.msa.alphabet import NUCLEOTIDE, PROTEIN
 from covarlab.result.layout import methods_of
 from covarlab.result.settings import settings_of
 
@@ -19,8 +21,35 @@ PICKED = "#44CC00"  # unlike any method's
 UNSURE = "#F0E442"  # residues of low pLDDT
 ELEMENTS = {"H": ("helix", "#CC6677", 0.8), "E": ("strand", "#DDCC77", 0.5)}  # a name, a colour and a width
 TOLERANCE = Magma256[20:254:4]  # from harmful to harmless
+AGREEMENT = interp_palette(RdYlBu11[-2:0:-1], 51)  # from red, which is poor, to blue
+# One for each sector that is made by default, from Paul Tol's palettes for colour-blind readers.
+SECTOR_COLOURS = (
+    *("#009988", "#CC3311", "#0077BB", "#EE9933", "#AA4499"),
+    *("#33BBEE", "#999933", "#EE77AA", "#7766DD", "#996644"),
+)
+RESIDUE_COLOURS = {  # like residues share one
+    PROTEIN: {
+        "AVILM": "#EEDD88",
+        "FWY": "#C9A0DC",
+        "STNQ": "#66C2A5",
+        "KRH": "#77AADD",
+        "DE": "#EE8877",
+        "GP": "#F5B26B",
+        "C": "#BBCC33",
+    },
+    NUCLEOTIDE: {"A": "#66C2A5", "C": "#77AADD", "G": "#F5B26B", "U": "#EE8877"},
+}
 MARKERS = ("circle", "square", "triangle", "diamond", "inverted_triangle", "hex", "plus", "star")
+_LONGEST_NAME = 16
 _SPARE_COLOURS = ("#66AA55", "#EE8866", "#6699CC", "#DD88CC", "#88CCBB")  # no method has these
+
+BAR_LOOK: dict[str, Any] = {  # a colour bar's words are painted, so they take a grey that suits both themes
+    "width": 8,
+    "padding": 4,
+    "background_fill_alpha": 0,
+    "title_text_color": "#888888",
+    "major_label_text_color": "#888888",
+}
 
 TEXT = "var(--jp-ui-font-color1, #333)"
 _THEMED = f"""* {{
@@ -47,6 +76,14 @@ def _as_hex(colour: str | None) -> str | None:
         return RGB.from_hex_string(colour).to_hex().upper()
     known = getattr(named, str(colour).lower(), None)
     return known.to_hex().upper() if isinstance(known, RGB) else None
+
+
+def told_apart(names: Sequence[str]) -> list[str]:
+    """Names short enough for a key. Long ones, such as a predictor's models', keep the stretch where they differ."""
+    differing = (k for k, letters in enumerate(zip(*names, strict=False)) if len(set(letters)) > 1)
+    start = max(next(differing, 0) - _LONGEST_NAME // 2, 0)
+    short = [name if len(name) <= _LONGEST_NAME else f"…{name[start : start + _LONGEST_NAME]}…" for name in names]
+    return short if len(set(short)) == len(short) else list(names)
 
 
 def new_figure(title: str, x_label: str, y_label: str, *, legend: str | None = "right", **options: Any) -> figure:

@@ -10,8 +10,8 @@ from bokeh.palettes import Viridis256
 
 from covarlab.analysis.columns import conservation, covariation
 from covarlab.structure.reading import LOW_PLDDT
-from covarlab.widgets.controls import SHOWN
-from covarlab.widgets.style import TOLERANCE, UNSURE
+from covarlab.widgets.controls import CONTACTS, GROUPS, SHOWN
+from covarlab.widgets.style import AGREEMENT, SECTOR_COLOURS, TOLERANCE, UNSURE
 
 if TYPE_CHECKING:
     from covarlab.widgets.shown import Shown
@@ -29,6 +29,8 @@ class Track:
         palette: From the least value to the greatest.
         meaning: The words of its key; `{}` stands for a value.
         follows: The view's controls on which the values depend.
+        limits: The values at the palette's ends; by default, the least and the greatest that there are.
+        is_named: Whether the values are the numbers of classes, each with a colour and a key of its own.
     """
 
     name: str
@@ -36,21 +38,29 @@ class Track:
     palette: Sequence[str]
     meaning: str
     follows: Set[str] = frozenset()
+    limits: tuple[float, float] | None = None
+    is_named: bool = False
 
     def colours(self, values: xr.DataArray) -> dict[int, str]:
         """By position; those without a value are left out."""
         known = np.isfinite(values.values)
-        shown = values.values[known]
-        low, high = (shown.min(), shown.max()) if len(shown) else (0, 0)
-        shades = np.round((len(self.palette) - 1) * (shown - low) / (high - low or 1)).astype(int)
+        shades = self._shades(values.values[known])
         return dict(zip(values.i.values[known].tolist(), (self.palette[shade] for shade in shades), strict=True))
 
     def keys(self, values: xr.DataArray) -> list[tuple[str, str]]:
-        """The colours at the ends of the scale, with what they mean."""
-        if not np.isfinite(values.values).any():
+        """The colours at the ends of the scale, or of each class, with what they mean."""
+        known = values.values[np.isfinite(values.values)]
+        if not len(known):
             return []
-        ends = {self.palette[0]: np.nanmin(values.values), self.palette[-1]: np.nanmax(values.values)}
+        told = np.unique(known) if self.is_named else np.array(self.limits or (known.min(), known.max()))
+        ends = {self.palette[shade]: value for shade, value in zip(self._shades(told), told, strict=True)}
         return [(colour, self.meaning.format(f"{round(value, 2):g}")) for colour, value in ends.items()]
+
+    def _shades(self, values: np.ndarray) -> np.ndarray:
+        if self.is_named or not len(values):
+            return (values.astype(int) - 1) % len(self.palette)
+        low, high = self.limits or (values.min(), values.max())
+        return np.round((len(self.palette) - 1) * ((values - low) / (high - low or 1)).clip(0, 1)).astype(int)
 
 
 def _low_confidence(shown: "Shown", _n: int) -> xr.DataArray:
@@ -61,7 +71,25 @@ def _tolerance(shown: "Shown", _n: int) -> xr.DataArray:
     return shown.effects.tolerance.sel(predictor=shown.view.predictor)
 
 
-PLAIN = Track("plain", _low_confidence, [UNSURE], f"pLDDT under {LOW_PLDDT}")
+def _nothing(shown: "Shown") -> xr.DataArray:
+    return xr.full_like(shown.result.plddt_i, np.nan)
+
+
+def _sector(shown: "Shown", _n: int) -> xr.DataArray:
+    """A member of several sectors shows the one on which it loads most."""
+    found = shown.sectors
+    return found.loading.where(found.member).idxmax("sector") if found.sizes["sector"] else _nothing(shown)
+
+
+def _specificity(shown: "Shown", _n: int) -> xr.DataArray:
+    return shown.specificity.score if shown.can_compare_groups else _nothing(shown)
+
+
+def _support(shown: "Shown", _n: int) -> xr.DataArray:
+    return shown.support.support.sel(structure=shown.view.structure) if shown.has_structure else _nothing(shown)
+
+
+PLAIN = Track("plain", _low_confidence, [UNSURE], f"pLDDT under {LOW_PLDDT}", {"structure"})
 TRACKS = {
     track.name: track
     for track in (
@@ -74,6 +102,10 @@ TRACKS = {
             SHOWN,
         ),
         Track("conservation", lambda shown, _n: conservation(shown.result), _SCALE, "conservation {}"),
-        Track("tolerance", _tolerance, TOLERANCE, "mean effect {}", frozenset({"predictor"})),
+        Track("tolerance", _tolerance, TOLERANCE, "mean effect {}", {"predictor", "structure"}),
+        Track("sectors", _sector, SECTOR_COLOURS, "sector {}", {"sectors"}, is_named=True),
+        Track("specificity", _specificity, _SCALE, "specificity {}", GROUPS),
+        Track("support", _support, AGREEMENT, "support {}", CONTACTS, (0, 1)),
+        Track("plddt", lambda shown, _n: shown.result.plddt_i, AGREEMENT, "pLDDT {}", {"structure"}, (0, 100)),
     )
 }

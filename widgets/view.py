@@ -10,15 +10,21 @@ import traitlets
 import xarray as xr
 
 from covarlab.analysis import ranking
+from covarlab.analysis.history import tree_of
 from covarlab.analysis.mutations import predictors_of
 from covarlab.analysis.numbering import find_residue
 from covarlab.errors import InputError, check_choice
-from covarlab.result.layout import check_method, check_result, index_of
+from covarlab.io.groups import read_groups
+from covarlab.msa.newick import as_newick
+from covarlab.result.layout import check_method, check_result, index_of, selection_of
 from covarlab.result.settings import settings_of, with_settings
+from covarlab.result.structures import active_name, structure_names
 from covarlab.structure.distances import MEASURES
 from covarlab.widgets.controls import LEVELS, MAX_PAIRS
 from covarlab.widgets.shown import Shown
 from covarlab.widgets.tracks import TRACKS
+
+_BULKY = ("groups", "tree")
 
 
 class View(traitlets.HasTraits):
@@ -33,14 +39,22 @@ class View(traitlets.HasTraits):
         n: How many pairs each method shows; L/2 at first, and up to 5,000.
         min_score: If set, `n` follows it: the number of the leading method's pairs that score this or more.
         min_probability: The same by probability, for a leading method that gives one.
+        max_fdr: Or show the leading method's pairs that `significance` calls at this false discovery rate, the surest
+            first. It must be a plain method, and the test takes some seconds.
         min_separation, cutoff, measure: Which pairs are ranked, and which count as contacts, as in `top_pairs`.
         between_chains: Rank only the pairs between the chains of a paired alignment.
         agreement: Above 1, show the pairs that at least so many of the result's methods have in their top `n`.
         held_by, exclusive: Or show the pairs that all these methods have there and, if exclusive, no others.
         layout: "overlay", or "triangles" for the methods to take the map's two halves in turn.
         zoom: The map's left, right, top and bottom edges, as positions; None for all of it.
+        structure: The name of the structure that is shown, and by which residues are numbered.
+        compared: Another of the result's structures, or None. Pairs are coloured by which of the two they touch in.
+        tree: Your own tree, as `significance` takes it, or None.
+        groups, labels: The rows' subfamilies, as `specificity` takes them, or None; and which of them to compare.
+        sectors: How many sectors to find; None for as many as are significant.
         pair_colour: "contact" or "method", in 3D.
-        structure_colour: "plain", "covariation", "conservation" or "tolerance", in 3D and along the map.
+        structure_colour: "plain", "covariation", "conservation", "tolerance", "sectors", "specificity", "support" or
+            "plddt", in 3D and along the map.
         predictor: Which of `mutations`' predictors the heat map and "tolerance" show.
         ligands: Whether ligands are drawn.
         path: Whether the picked pair's shortest path through the other shown pairs is drawn.
@@ -61,6 +75,7 @@ class View(traitlets.HasTraits):
     n = traitlets.CInt(0, min=0, max=MAX_PAIRS)
     min_score = traitlets.CFloat(None, allow_none=True)
     min_probability = traitlets.CFloat(None, allow_none=True)
+    max_fdr = traitlets.CFloat(None, allow_none=True, min=0, max=1)
     min_separation = traitlets.CInt(1, min=1)
     cutoff = traitlets.CFloat(ranking.CUTOFF, min=0)
     measure = traitlets.Enum(MEASURES, "cb")
@@ -70,6 +85,12 @@ class View(traitlets.HasTraits):
     exclusive = traitlets.Bool(False)
     layout = traitlets.Enum(("overlay", "triangles"), "overlay")
     zoom = traitlets.Any(None, allow_none=True)
+    structure = traitlets.Unicode()
+    compared = traitlets.Unicode(None, allow_none=True)
+    tree = traitlets.Any(None, allow_none=True)
+    groups = traitlets.Any(None, allow_none=True)
+    labels = traitlets.Any(())
+    sectors = traitlets.CInt(None, allow_none=True, min=1)
     pair_colour = traitlets.Enum(("contact", "method"), "contact")
     structure_colour = traitlets.Unicode("plain")
     predictor = traitlets.Unicode()
@@ -84,7 +105,11 @@ class View(traitlets.HasTraits):
         super().__init__()
         self._shown = Shown(self, result)
         self._listeners: list[Callable[[set[str]], None]] = []
+        active = active_name(result)
         self.update(
+            structure=active,
+            compared=next((name for name in structure_names(result) if name != active), None),
+            structure_colour="support" if self.shown.is_a_doubtful_model else "plain",
             methods=self.shown.methods[0],
             n=self.shown.size // 2,
             measure=ranking.default_measure(result),
@@ -123,8 +148,13 @@ class View(traitlets.HasTraits):
 
     @property
     def level(self) -> str | None:
-        """Which of "min_score" and "min_probability" sets the threshold; None if `n` does."""
+        """Which of "min_score", "min_probability" and "max_fdr" sets the threshold; None if `n` does."""
         return next((name for name in LEVELS if getattr(self, name) is not None), None)
+
+    @property
+    def tested(self) -> str | None:
+        """The method whose pairs are ranked by significance, if `max_fdr` is set."""
+        return None if self.max_fdr is None else self.methods[0]
 
     def state(self) -> dict[str, Any]:
         """Every control and the selection, by name."""
@@ -132,29 +162,42 @@ class View(traitlets.HasTraits):
 
     def update(self, **controls: Any) -> None:
         """Change several controls, and redraw once. If one is refused, none changes."""
-        before = self.state()
-        if controls.keys() & {"n", *LEVELS}:  # each way of setting the threshold replaces the others
-            controls = dict.fromkeys(LEVELS) | controls
-        if "agreement" in controls or "held_by" in controls:  # each replaces the other
-            controls = {"agreement": 1, "held_by": (), "exclusive": False} | controls
-        if "residue" in controls or "mutant" in controls:  # a mutant belongs to its residue, which is set first
-            controls = {"residue": self.residue, "mutant": None} | controls
+        before, was_tested = self.state(), self.tested
         try:
-            for name, value in controls.items():
+            for name, value in self._with_consequences(controls).items():
                 check_choice("control", name, before)
                 super().__setattr__(name, value)
-            if self.min_probability is not None and self.methods[0] not in self.shown.with_probability:
-                raise InputError(f"{self.methods[0]} gives no probability. Lead with a method that does, or set n.")
+            if self.compared == self.structure:
+                raise InputError(f"{self.structure} can't be compared with itself. Name another structure, or None.")
+            if self.level:
+                super().__setattr__("n", self.shown.count_at(self.level, getattr(self, self.level)))
         except (traitlets.TraitError, InputError) as error:
-            for name, value in before.items():
-                super().__setattr__(name, value)
+            self._trait_values.update(before)
             raise InputError(str(error)) from None
-        if self.level:
-            values = self.shown.leading(self.level, self.methods[0])
-            super().__setattr__("n", np.count_nonzero(values >= getattr(self, self.level)))
-        if changed := {name for name, value in self.state().items() if value != before[name]}:
+        except BaseException:  # as when a test of significance is interrupted, or a file is missing
+            self._trait_values.update(before)
+            raise
+        changed = {name for name, value in self.state().items() if value != before[name]}
+        if changed:
             for listener in self._listeners:
-                listener(changed)
+                listener(changed if self.tested == was_tested else changed | {"tested"})
+
+    def _with_consequences(self, controls: dict[str, Any]) -> dict[str, Any]:
+        """The controls, after those that go with them unless they are given too."""
+        implied: dict[str, Any] = {}
+        if controls.keys() & {"n", *LEVELS}:  # each way of setting the threshold replaces the others
+            implied |= dict.fromkeys(LEVELS)
+        if controls.get("max_fdr") is not None and self.shown.testable and self.methods[0] not in self.shown.testable:
+            implied["methods"] = self.shown.testable[0]
+        if "agreement" in controls or "held_by" in controls:  # each replaces the other
+            implied |= {"agreement": 1, "held_by": (), "exclusive": False}
+        if self.compared and controls.get("structure") == self.compared:  # the two change places
+            implied["compared"] = self.structure
+        if "groups" in controls:
+            implied |= {"groups": None, "labels": ()}
+        if "residue" in controls or "mutant" in controls:  # a mutant belongs to its residue, which is set first
+            implied |= {"residue": self.residue, "mutant": None}
+        return implied | controls
 
     def copy(self, **controls: Any) -> "View":
         """An unlinked view that shows the same, but for these controls."""
@@ -167,11 +210,12 @@ class View(traitlets.HasTraits):
         self._listeners.append(listener)
 
     def code(self, panel: str = "Explorer") -> str:
-        """Lines of Python that recreate this view of a `result`."""
+        """Lines of Python that recreate this view of a `result`, given any `groups` and `tree` of yours."""
         changed = {name: value for name, value in self.state().items() if value != self._initial[name]}
         if self.level:
             changed.pop("n", None)
-        arguments = "".join(f", {name}={value!r}" for name, value in changed.items())
+        written = {name: name if name in _BULKY and value else repr(value) for name, value in changed.items()}
+        arguments = "".join(f", {name}={value}" for name, value in written.items())
         return f"from covarlab.widgets import {panel}\n\n{panel}(result{arguments})"
 
     def kept_in_result(self) -> xr.Dataset:
@@ -186,6 +230,34 @@ class View(traitlets.HasTraits):
         if not len(names) and proposal.trait.name == "methods":
             raise InputError("Show at least one method.")
         return tuple(dict.fromkeys(str(check_method(self.result, name)) for name in names))
+
+    @traitlets.validate("structure", "compared")
+    def _check_structure(self, proposal: Any) -> str | None:
+        if proposal.value is not None:
+            check_choice("structure", proposal.value, self.shown.structures or [""])
+        return proposal.value
+
+    @traitlets.validate("tree")
+    def _check_tree(self, proposal: Any) -> str | None:
+        """It is kept as text, which a saved view can hold."""
+        if proposal.value is None:
+            return None
+        newick = as_newick(proposal.value)
+        tree_of(self.result, newick)
+        return newick
+
+    @traitlets.validate("groups")
+    def _check_groups(self, proposal: Any) -> dict[str, str] | None:
+        if proposal.value is None:
+            return None
+        return dict(read_groups(proposal.value, selection_of(self.result).alignment.names))
+
+    @traitlets.validate("labels")
+    def _check_labels(self, proposal: Any) -> tuple[str, ...]:
+        labels = tuple(map(str, [proposal.value] if isinstance(proposal.value, str) else proposal.value or ()))
+        for label in labels:
+            check_choice("label", label, sorted(set((self.groups or {}).values())))
+        return labels
 
     @traitlets.validate("structure_colour")
     def _check_track(self, proposal: Any) -> str:
@@ -235,8 +307,11 @@ class View(traitlets.HasTraits):
 
 
 def _is_set(name: str, value: Any) -> bool:
-    """A control that is off is not saved, since setting it would switch off the one that stands in its place."""
-    return value not in (None, ()) and (name, value) != ("agreement", 1)
+    """A control that is off is not saved, since setting it would switch off the one that stands in its place.
+
+    Nor is the structure: the result itself says which is active.
+    """
+    return value not in (None, ()) and (name, value) != ("agreement", 1) and name != "structure"
 
 
 def view_of(source: xr.Dataset | View, **controls: Any) -> View:

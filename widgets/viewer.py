@@ -19,7 +19,7 @@ _SCRIPT = web_file("scene.js") + web_file("viewer.js")
 
 
 class Viewer(nglview.NGLWidget):
-    """`model` is the fixed part of a scene, and `show` changes the rest."""
+    """`model` holds a scene's atoms, and `show` changes what is drawn on them."""
 
     # nglview 4.0.1 asks for its front end at 4.0, but ships 3.1.5.
     _model_module_version = traitlets.Unicode(">=3.1.5").tag(sync=True)
@@ -39,6 +39,12 @@ class Viewer(nglview.NGLWidget):
         if changed := {name: part for name, part in parts.items() if part != self.scene.get(name, ...)}:
             self.scene |= changed
             self._remote_call("executeCode", args=[f"this.el.scene?.show({json.dumps(changed)})"])
+
+    def switch(self, model: dict[str, Any], **parts: Any) -> None:
+        """Show another structure in this one's place, with these parts. The camera stays where it is."""
+        self._model = model
+        self.scene |= parts
+        self._remote_call("executeCode", args=[f"this.el.scene?.load({json.dumps(model)}, {json.dumps(self.scene)})"])
 
     def _initialize_threads(self) -> None:
         """nglview starts a polling thread for each widget, and never stops it. Messages need none."""

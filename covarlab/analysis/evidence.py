@@ -86,8 +86,7 @@ def protein_evidence(result: xr.Dataset, potts: np.ndarray) -> Iterator[tuple[St
         places = selection.columns.position[stretch.columns]
         evidence = tolerance.from_alignment(stretch.codes, stretch.weights, places, potts[stretch.columns], local)
         for chain in chains:
-            index = {chain.label(k): k for k in range(len(chain.residues))}
-            residues = np.array([index.get(label, -1) for label in labels[stretch.columns]])
+            residues = chain.find(labels[stretch.columns])
             if (is_mapped := residues >= 0).any():
                 features, near = surroundings(chain)
                 features = {name: np.where(is_mapped[:, None], own[residues], np.nan) for name, own in features.items()}

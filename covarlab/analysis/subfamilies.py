@@ -10,7 +10,7 @@ import scipy
 import xarray as xr
 
 from covarlab.errors import InputError
-from covarlab.io.groups import Groups, GroupSource, as_text, match_groups, read_groups, some
+from covarlab.io.groups import CATCH_ALL, Groups, GroupSource, as_text, match_groups, read_groups, some
 from covarlab.models.specificity import near_copies, pooled_p, scores
 from covarlab.msa.selection import Selection
 from covarlab.result import kinds
@@ -38,13 +38,13 @@ def specificity(
     Args:
         column: The title of the table's labels; by default, its first column of them.
         labels: The groups to compare, two or more. By default all, but for those of under 5 rows, counting near copies
-            as one. Name them if the table has a label for "the rest", which would be taken as a group.
+            as one, and for a label such as "other". Many groups at once hide what sets any two apart.
 
     Returns:
         By position `i`: the `score`, from 0 to 1 where the residue always gives the group away; the mean score that
         shuffled labels get by `chance`; `p`; and the false discovery rate `fdr`. By `group`: its scored `rows`, their
-        `effective_rows`, and their `clusters` of near copies. In `attrs`, `left_out` lists the groups that were too
-        small and `unmatched` the names that match no row, both as JSON; `rows_not_scored` counts the labelled rows
+        `effective_rows`, and their `clusters` of near copies. In `attrs`, `left_out` lists the groups that were not
+        compared and `unmatched` the names that match no row, both as JSON; `rows_not_scored` counts the labelled rows
         that `analyze` had dropped, and `column` says where the labels were read.
 
     Example:
@@ -157,7 +157,7 @@ def _members(selection: Selection, rows: np.ndarray) -> _Members:
 def _compared(
     selection: Selection, table: Groups, labels: Iterable[str] | None, fewest: int
 ) -> tuple[dict[str, _Members], list[str]]:
-    """The groups to compare, of which there must be `fewest`, and the labels of those left out as too small."""
+    """The groups to compare, of which there must be `fewest`, and the labels of those left out."""
     rows = selection.rows
     row_labels = _by_row(table.labels, selection.alignment.names)[rows]
     known = pd.Series(np.sort(row_labels[row_labels != ""])).value_counts().index.tolist()
@@ -176,8 +176,10 @@ def _compared(
     if labels is not None:
         return members, []
 
+    if len(proper := [label for label in chosen if label.lower() not in CATCH_ALL]) >= 2:
+        members = {label: members[label] for label in proper}
     # Where each group is a few sets of near copies, as among close orthologues, go by the rows, or take all.
     by_clusters = [label for label, own in members.items() if own.clusters.max() + 1 >= FEWEST_CLUSTERS]
     by_rows = [label for label, own in members.items() if len(own.codes) >= FEWEST_CLUSTERS]
-    kept = next((own for own in (by_clusters, by_rows) if len(own) >= 2), chosen)
+    kept = next((own for own in (by_clusters, by_rows) if len(own) >= 2), list(members))
     return {label: members[label] for label in kept}, [label for label in chosen if label not in kept]

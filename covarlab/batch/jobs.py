@@ -12,16 +12,16 @@ import numpy as np
 import pandas as pd
 
 from covarlab.errors import InputError
-from covarlab.io.files import FilePath, read_text
+from covarlab.io.files import FilePath, read_text, unzipped
 from covarlab.io.tables import parse_table
 from covarlab.pipeline import analyze
+from covarlab.structure.reading import SUFFIXES as STRUCTURES
 
 Jobs: TypeAlias = FilePath | pd.DataFrame | Iterable[Any]
 Arguments = dict[str, Any]
 
 TABLES = (".csv", ".tsv")
-_STRUCTURES = (".pdb", ".pdb1", ".ent", ".cif", ".mmcif")
-_NOT_ALIGNMENTS = (*_STRUCTURES, *TABLES, ".xlsx", ".nc", ".md", ".ipynb")
+_NOT_ALIGNMENTS = (*STRUCTURES, *TABLES, ".xlsx", ".nc", ".md", ".ipynb")
 _FILES = ("alignment", "structure")
 _COLUMNS = ("name", *signature(analyze).parameters)
 _OTHER_TITLES = {"pdb": "structure", "cif": "structure", "ref": "reference"}
@@ -41,7 +41,7 @@ def list_jobs(jobs: Jobs) -> dict[str, Arguments]:
         arguments: Arguments = dict(job if isinstance(job, Mapping) else zip(_FILES, files, strict=False))
         if not isinstance(arguments.get("alignment"), str | os.PathLike):
             raise InputError(f"Job {number}, {job!r}, has no alignment. Give its path, or remove the job.")
-        name = str(arguments.pop("name", None) or _unzipped(Path(arguments["alignment"])).stem)
+        name = str(arguments.pop("name", None) or unzipped(Path(arguments["alignment"])).stem)
         if name.lower() in taken or Path(name).name != name:
             raise InputError(
                 f"The job name {name!r} is repeated, or is no file name. Give each job a name, in a table."
@@ -59,16 +59,12 @@ def _absolute(arguments: Arguments) -> Arguments:
     return arguments | {key: path.resolve() for key, path in paths.items() if path.exists()}
 
 
-def _unzipped(path: Path) -> Path:
-    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
-
-
 def _in_folder(folder: Path) -> list[Arguments]:
     """A structure belongs to the alignment of the same name, in upper or lower case."""
     files = sorted(path for path in folder.iterdir() if path.is_file() and not path.name.startswith("."))
-    stem = {path: _unzipped(path).stem for path in files}
-    kind = {path: _unzipped(path).suffix.lower() for path in files}
-    structures = {stem[path]: path for path in files if kind[path] in _STRUCTURES}
+    stem = {path: unzipped(path).stem for path in files}
+    kind = {path: unzipped(path).suffix.lower() for path in files}
+    structures = {stem[path]: path for path in files if kind[path] in STRUCTURES}
     in_any_case = {name.lower(): path for name, path in structures.items()}
     return [
         {"alignment": path, "structure": structures.get(stem[path]) or in_any_case.get(stem[path].lower())}

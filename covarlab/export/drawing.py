@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from covarlab.result.placement import mapped_chains
-from covarlab.structure.assembly import Subunit, alone, assemble
+from covarlab.result.placement import mapped_chains, recorded_assembly
 from covarlab.structure.chains import FORCE_FIELD_NAMES, Chain
 from covarlab.structure.distances import anchor_atom
 from covarlab.structure.motion import Motion
@@ -53,12 +52,15 @@ class Rod:
 class Drawing:
     """The mapped chains inside their assembly, under names that are safe in any viewer's selections.
 
+    One of several structures is laid on the first of them.
+
     `positions` and `polymer` name the model's residues as in "A:52B".
     """
 
     def __init__(self, result: xr.Dataset) -> None:
-        source, chains, name = mapped_chains(result)
-        assembly = alone(chains) if name is None else assemble(source, chains, name)
+        source, chains, record = mapped_chains(result)
+        assembly = recorded_assembly(source, chains, record)
+        onto_first = Motion() if record.motion is None else Motion.from_rows(np.array(record.motion))
         position_of = dict(zip(result.pdb_residue_i.values, result.i.values.tolist(), strict=True))
         self.positions: dict[str, int] = {}
         self.polymer: set[str] = set()
@@ -68,7 +70,8 @@ class Drawing:
         for unit in (*assembly.own, *assembly.others):
             if unit not in assembly.own and model.count_atom_sites() > _MOST_ATOMS:
                 break
-            drawn_as = {piece.name: _add_chain(model, source, piece, unit.motion) for piece in unit.chain.pieces}
+            motion = unit.motion.then(onto_first)
+            drawn_as = {piece.name: _add_chain(model, source, piece, motion) for piece in unit.chain.pieces}
             names = [drawn_as[name] for name in unit.chain.piece_names]
             labels = [f"{name}:{residue.seqid}" for name, residue in zip(names, unit.chain.residues, strict=True)]
             self.polymer.update(labels)
@@ -76,14 +79,14 @@ class Drawing:
                 continue
             for own, k in enumerate(unit.index):
                 if k >= 0 and (position := position_of.get(chains[unit.copy_of].label(own))) is not None:
-                    self._ends.setdefault(position, []).append(_end(unit, k, names[k]))
+                    self._ends.setdefault(position, []).append(_end(unit.chain.residues[k], motion, names[k]))
                     if unit in assembly.own:
                         self.positions[labels[k]] = position
 
         taken = {piece.name for chain in source.chains for piece in chain.pieces} | {chain.name for chain in model}
         for chain in source.model[0]:  # ligands that the file keeps in chains of their own
             if chain.name not in taken:
-                model.add_chain(chain)
+                model.add_chain(chain).whole().transform_pos_and_adp(onto_first.to_gemmi())
         self.structure = source.model.clone()
         self.structure.name = "structure"
         del self.structure[:]
@@ -145,10 +148,9 @@ def _add_chain(model: gemmi.Model, source: Structure, chain: Chain, motion: Moti
     return name
 
 
-def _end(unit: Subunit, index: int, chain_name: str) -> End:
-    residue = unit.chain.residues[index]
+def _end(residue: gemmi.Residue, motion: Motion, chain_name: str) -> End:
     atom = anchor_atom(residue)
-    point = unit.move(np.array(atom.pos.tolist())).round(2).tolist()
+    point = motion.move(np.array(atom.pos.tolist())).round(2).tolist()
     return End(chain_name, str(residue.seqid), atom.name, point)
 
 

@@ -62,6 +62,11 @@ def _drain(stream: IO[Any], name: str, max_bytes: int, text_only: bool = False) 
     return data
 
 
+def unzipped(path: Path) -> Path:
+    """A path without its .gz."""
+    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+
+
 def check_writable(path: FilePath) -> Path:
     """The path, once it is known to name a file in a folder that exists."""
     target = Path(path).expanduser().resolve()

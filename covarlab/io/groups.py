@@ -11,10 +11,11 @@ import pandas as pd
 
 from covarlab.errors import InputError
 from covarlab.io.files import Source, read_text
-from covarlab.io.tables import _DELIMITERS, _MISSING, parse_table
+from covarlab.io.tables import DELIMITERS, MISSING, parse_table
 
 GroupSource: TypeAlias = Source | pd.DataFrame | pd.Series | Mapping[Any, Any]
 
+CATCH_ALL = ("else", "other", "others", "rest", "misc", "unknown", "unassigned", "unclassified")
 MAX_BYTES = 100_000_000
 _LEAST_MATCHED = 0.05  # of the table's names or of the alignment's, whichever are fewer
 _RANGE = re.compile(r"/\d+-\d+$")
@@ -128,7 +129,7 @@ def _from_memory(groups: Any, rows: _RowNames) -> pd.DataFrame:
 
 def _from_text(text: str, rows: _RowNames) -> pd.DataFrame:
     """The cells under their titles, which are "column 1" and so on if it has none."""
-    splits = [_cells(text, delimiter) for delimiter in _DELIMITERS[::-1] if delimiter in text]
+    splits = [_cells(text, delimiter) for delimiter in DELIMITERS[::-1] if delimiter in text]
     splits = splits or [_cells(re.sub(r"(?m)^ *(\S+) +", r"\1\t", text), "\t")]
 
     def fit(table: pd.DataFrame) -> tuple[int, int]:
@@ -146,7 +147,7 @@ def _from_text(text: str, rows: _RowNames) -> pd.DataFrame:
         return table
     titles = table.loc[header].tolist()
     body = table[(table.index > header) & (table != titles).any(axis="columns")]
-    is_a_cell_short = not titles[-1] and not text.split("\n")[header - 1].endswith(tuple(_DELIMITERS))
+    is_a_cell_short = not titles[-1] and not text.split("\n")[header - 1].endswith(tuple(DELIMITERS))
     if is_a_cell_short and at == 0 and not _NAME_TITLE.search(titles[0]):  # R gives the column of names no title
         titles = ["", *titles[:-1]]
     return body.set_axis(titles, axis="columns")
@@ -209,7 +210,7 @@ def _labels(names: pd.Series, cells: pd.Series, rows: _RowNames) -> tuple[dict[s
     labels: dict[str, str] = {}
     unmatched = []
     for name, label in zip(names, cells, strict=True):
-        if not name or label.lower() in (*_MISSING, "<na>"):
+        if not name or label.lower() in (*MISSING, "<na>"):
             continue
         found = rows.find(name)
         if not found:

@@ -10,9 +10,9 @@ import pandas as pd
 
 from covarlab.errors import InputError
 
-_DELIMITERS = ",;\t"
+DELIMITERS = ",;\t"
 _MOST_TITLE_ROWS = 200
-_MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
+MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
 # A number with a decimal point, or a decimal comma. The other mark may group its thousands.
 _WITH_POINT = r"[+-]?(?:(?:\d+|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?%?"
 _WITH_COMMA = r"[+-]?(?:(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d*)?|,\d+)(?:e[+-]?\d+)?%?"
@@ -64,7 +64,7 @@ def find_header(text: str, required: Collection[str]) -> tuple[int, str] | None:
     wanted = {title.lower() for title in required}
     for skipped, line in enumerate(text.split("\n", _MOST_TITLE_ROWS)[:_MOST_TITLE_ROWS]):
         widths = {}
-        for delimiter in _DELIMITERS:
+        for delimiter in DELIMITERS:
             cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True))
             if wanted <= {cell.strip().lower() for cell in cells}:
                 widths[delimiter] = len(cells)
@@ -83,7 +83,7 @@ def parse_numbers(cells: pd.Series) -> pd.Series:
         Floats, NaN where a cell is blank or says that its value is missing.
     """
     text = cells.str.lower().str.replace("\N{MINUS SIGN}", "-").str.replace(" %", "%")
-    text = text[~text.isin(_MISSING)]
+    text = text[~text.isin(MISSING)]
     with_point, with_comma = (text.str.fullmatch(form, flags=re.ASCII) for form in (_WITH_POINT, _WITH_COMMA))
 
     def refusal(rows: pd.Series, cause: str) -> InputError:

@@ -16,6 +16,9 @@ MUTATIONS = "mutations"
 SIGNIFICANCE = "significance"
 COMBINATIONS = "combinations"
 AVERAGE = "average"
+SECTORS = "sectors"
+SPECIFICITY = "specificity"
+SUPPORT = "support"
 
 
 def marked(dataset: xr.Dataset, kind: str) -> xr.Dataset:

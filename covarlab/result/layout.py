@@ -3,7 +3,7 @@
 import gzip
 import json
 import weakref
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -21,7 +21,7 @@ from covarlab.result import kinds
 from covarlab.result.settings import BlockRecord, PartRecord, settings_of, with_settings
 from covarlab.result.structure_record import StructureRecord
 from covarlab.structure.distances import MEASURES
-from covarlab.structure.reading import Structure, parse_structure
+from covarlab.structure.reading import Structure, parse_models, parse_structure
 
 PAIR = ("i", "j")
 POTTS = "gremlin"  # the method whose model predicts the effects of mutations
@@ -123,6 +123,41 @@ def with_distances(
         structure=("structure_byte", _pack(text)),
     )
     return with_settings(result.assign_attrs(structure_match=record.describe(result.sizes["i"])), structure=record)
+
+
+def with_several(
+    result: xr.Dataset, records: Sequence[StructureRecord], texts: Sequence[str], labels: np.ndarray
+) -> xr.Dataset:
+    """A result that can switch between structures. `labels` is structures × mapped chains × positions."""
+    several = {
+        "structure_files": ("structure_files_byte", _pack(json.dumps(texts))),
+        "structure_residues": (("held_structure", "mapped_chain", "i"), labels),
+    }
+    return with_settings(without_several(result).assign(several), structures=records)
+
+
+def without_several(result: xr.Dataset) -> xr.Dataset:
+    """A result with only its active structure."""
+    if "structure_files" not in result:
+        return result
+    return with_settings(result.drop_vars(["structure_files", "structure_residues"]), structures=[])
+
+
+def several_of(result: xr.Dataset) -> tuple[list[str], np.ndarray]:
+    """The texts and the labels that `with_several` took."""
+    return json.loads(_unpack(result.structure_files)), result.structure_residues.values
+
+
+def with_structures_of(result: xr.Dataset, other: xr.Dataset) -> xr.Dataset:
+    """A result with whatever structures another of the same positions has."""
+    if not has_structure(other):
+        return result
+    names = ["structure", "distance", "distance_between", "structure_files", "structure_residues"]
+    held = other[[name for name in names if name in other]]
+    result = result.assign_coords(held.coords).assign(held.data_vars)
+    made = settings_of(other)
+    result = result.assign_attrs(structure_match=other.attrs["structure_match"])
+    return with_settings(result, structure=made.structure, structures=made.structures)
 
 
 def with_labels(result: xr.Dataset, **labels: np.ndarray) -> xr.Dataset:
@@ -259,4 +294,6 @@ def structure_of(result: xr.Dataset) -> tuple[Structure, StructureRecord]:
     need_structure(result)
     record = settings_of(result).structure
     assert record is not None
+    if record.model:
+        return next(parse_models(record.source, _unpack(result.structure), [record.model])), record
     return parse_structure(record.source, _unpack(result.structure), as_written=record.cleaved is None), record

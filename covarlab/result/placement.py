@@ -9,11 +9,12 @@ import xarray as xr
 from covarlab.errors import InputError
 from covarlab.io.files import Source
 from covarlab.msa.alignment import Alignment
+from covarlab.msa.alphabet import Alphabet
 from covarlab.msa.reference import chains_of
 from covarlab.result import layout
 from covarlab.result.settings import settings_of
 from covarlab.result.structure_record import ChainRecord, StructureRecord, UnmappedMatch
-from covarlab.structure.assembly import Assembly, Subunit, assemble, members
+from covarlab.structure.assembly import Assembly, Subunit, alone, assemble, members
 from covarlab.structure.chains import Chain
 from covarlab.structure.distances import MEASURES, Points, distances, points_of
 from covarlab.structure.fetching import read_structure
@@ -27,17 +28,37 @@ ChainChoice = str | Sequence[str] | None
 
 @dataclass(frozen=True, eq=False)
 class Placement:
-    """A chain of the structure for each chain of the alignment, and the other chains that match what those left."""
+    """A chain of the structure for each chain of the alignment, and where each position lies in it.
+
+    Attributes:
+        residues: Chains × positions: an index into the chain's residues, or −1.
+        matches, further: How the chains were found, and the other chains that match what they left, with their
+            residues. A placement that was restored from a result has neither.
+    """
 
     structure: Structure
-    matches: list[Match]
     assembly: Assembly
-    further: list[Match]
-    columns: np.ndarray  # the alignment's column at each position
+    residues: np.ndarray
+    matches: Sequence[Match] = ()
+    further: Sequence[tuple[Match, np.ndarray]] = ()
 
-    def residues(self, match: Match) -> np.ndarray:
-        """For each position, an index into the matched chain's residues, or −1."""
-        return match.residues[self.columns]
+    @property
+    def chains(self) -> list[Chain]:
+        return [unit.chain for unit in self.assembly.own]
+
+    def labels(self) -> list[list[str]]:
+        """Chains × positions: the residue's name in the structure, or ""."""
+        return [
+            [chain.label(k) if k >= 0 else "" for k in residues]
+            for chain, residues in zip(self.chains, self.residues, strict=True)
+        ]
+
+    def trace(self) -> np.ndarray:
+        """Each position's Cα, or NaN."""
+        trace = np.full((self.residues.shape[1], 3), np.nan)
+        for unit, residues in zip(self.assembly.own, self.residues, strict=True):
+            trace[residues >= 0] = unit.move(unit.chain.trace[residues[residues >= 0]])
+        return trace
 
 
 def with_structure(
@@ -56,11 +77,17 @@ def with_structure(
     """
     layout.check_result(result)
     alignment = layout.alignment_of(result)
+    placement = placement_for(result, alignment, read_structure(structure), chain, assembly)
+    return place(layout.without_several(result), alignment, placement)
+
+
+def placement_for(
+    result: xr.Dataset, alignment: Alignment, structure: Structure, chain: ChainChoice, assembly: str | int | None
+) -> Placement:
+    """`find_placement`, at a result's positions."""
     made = settings_of(result)
     columns = layout.column_index(result, alignment)
-    structure = read_structure(structure)
-    placement = find_placement(alignment, structure, chain, assembly, made.reference_index, made.lengths, columns)
-    return place(result, alignment, placement)
+    return find_placement(alignment, structure, chain, assembly, made.reference_index, made.lengths, columns)
 
 
 def find_placement(
@@ -98,7 +125,9 @@ def find_placement(
     chains = [match.chain for match in matches]
     unmapped = np.isin(np.arange(len(mapped)), columns) & ~mapped
     further = further_matches(alignment, structure, reference, unmapped, chains)
-    return Placement(structure, matches, assemble(structure, chains, assembly), further, columns)
+    residues = np.array([match.residues[columns] for match in matches])
+    others = [(match, match.residues[columns]) for match in further]
+    return Placement(structure, assemble(structure, chains, assembly), residues, matches, others)
 
 
 def _wanted_chains(alignment: Alignment, chain: ChainChoice, count: int) -> list[str | None]:
@@ -126,54 +155,74 @@ def _offered(structure: Structure, assembly: str | None, taken: Sequence[Chain])
 
 def place(result: xr.Dataset, alignment: Alignment, placement: Placement) -> xr.Dataset:
     """Write matched chains into a result."""
+    return write_structure(result, placement, record_of(result, alignment, placement))
+
+
+def write_structure(result: xr.Dataset, placement: Placement, record: StructureRecord) -> xr.Dataset:
+    """Make a structure the result's active one."""
     structure = placement.structure
     size = result.sizes["i"]
     labels = np.full(size, "", object)
     states = np.full(size, "")
     plddt = np.full(size, np.nan)
-    for match in placement.matches:
-        residues = placement.residues(match)
+    for chain, residues in zip(placement.chains, placement.residues, strict=True):
         mapped = residues >= 0
         index = residues[mapped]
-        labels[mapped] = [match.chain.label(k) for k in index]
-        states[mapped] = secondary_structure(structure, match.chain)[index]
-        plddt[mapped] = match.chain.plddt[index] if structure.is_predicted else np.nan
+        labels[mapped] = [chain.label(k) for k in index]
+        states[mapped] = secondary_structure(structure, chain)[index]
+        plddt[mapped] = chain.plddt[index] if structure.is_predicted else np.nan
     distance = _distances(placement, size, settings_of(result).preset.all_locations)
-    record = _record(result, alignment, placement)
     result = layout.with_distances(result, structure.text, record, *distance)
     return layout.with_labels(result, pdb_residue=labels.astype(str), secondary_structure=states, plddt=plddt)
 
 
-def mapped_chains(result: xr.Dataset) -> tuple[Structure, list[Chain], str | None]:
-    """The structure with its cleaved molecules joined, the chains that were mapped, and their assembly's name."""
-    source, record = layout.structure_of(result)
-    by_name = {chain.name: chain for chain in source.chains if chain.alphabet is settings_of(result).alphabet}
+def mapped_chains(result: xr.Dataset) -> tuple[Structure, list[Chain], StructureRecord]:
+    """The active structure with its cleaved molecules joined, the chains that were mapped, and its record."""
+    structure, record = layout.structure_of(result)
+    return *_recorded_chains(structure, record, settings_of(result).alphabet), record
+
+
+def restored(structure: Structure, record: StructureRecord, labels: np.ndarray, alphabet: Alphabet) -> Placement:
+    """A placement as it was recorded, with the `labels` that it had. Nothing is matched again."""
+    structure, chains = _recorded_chains(structure, record, alphabet)
+    residues = np.array([chain.find(own) for chain, own in zip(chains, labels, strict=True)])
+    return Placement(structure, recorded_assembly(structure, chains, record), residues)
+
+
+def recorded_assembly(structure: Structure, chains: Sequence[Chain], record: StructureRecord) -> Assembly:
+    return alone(chains) if record.assembly is None else assemble(structure, chains, record.assembly)
+
+
+def _recorded_chains(source: Structure, record: StructureRecord, alphabet: Alphabet) -> tuple[Structure, list[Chain]]:
+    by_name = {chain.name: chain for chain in source.chains if chain.alphabet is alphabet}
     source = source.joined([[by_name[name] for name in pieces] for pieces in record.cleaved or ()])
     by_name |= {chain.name: chain for chain in source.chains if chain.joined_from}
-    return source, [by_name[own.chain] for own in record.chains], record.assembly
+    return source, [by_name[own.chain] for own in record.chains]
 
 
-def _record(result: xr.Dataset, alignment: Alignment, placement: Placement) -> StructureRecord:
+def record_of(result: xr.Dataset, alignment: Alignment, placement: Placement) -> StructureRecord:
     structure = placement.structure
     reference = settings_of(result).reference_index
     further = [
         UnmappedMatch(match.chain.name, positions[0], positions[-1])
-        for match in placement.further
-        if len(positions := result.i.values[placement.residues(match) >= 0])
+        for match, residues in placement.further
+        if len(positions := result.i.values[residues >= 0])
     ]
+    matched = zip(placement.matches, np.count_nonzero(placement.residues >= 0, axis=1).tolist(), strict=True)
     return StructureRecord(
         source=structure.source,
-        chains=[_chain_record(placement, match, alignment, reference) for match in placement.matches],
+        chains=[_chain_record(match, positions, alignment, reference) for match, positions in matched],
         assembly=placement.assembly.name,
         copies=sum(unit.copy_of is not None for unit in placement.assembly.others),
         cleaved=[[piece.name for piece in chain.pieces] for chain in structure.chains if chain.joined_from],
         models=structure.models,
         models_are_copies=structure.models_are_copies,
         unmapped_matches=further,
+        model=structure.number,
     )
 
 
-def _chain_record(placement: Placement, match: Match, alignment: Alignment, reference: int) -> ChainRecord:
+def _chain_record(match: Match, positions: int, alignment: Alignment, reference: int) -> ChainRecord:
     """A chain against the whole reference, scored or not. Differences read as in "S195A", by the structure's numbers."""
     chain = match.chain
     alphabet = alignment.alphabet
@@ -189,7 +238,6 @@ def _chain_record(placement: Placement, match: Match, alignment: Alignment, refe
         number = f"({number})" if number[-1].isalpha() else number  # an insertion code would read as a residue
         differences.append(f"{piece}{sequence[offset]}{number}{chain.sequence[k]}")
     identity = match.identity if match.row == reference else np.count_nonzero(expected == found) / max(len(found), 1)
-    positions = int(np.count_nonzero(placement.residues(match) >= 0))
     return ChainRecord(chain.name, alignment.names[match.row], match.identity, positions, float(identity), differences)
 
 
@@ -199,7 +247,7 @@ def _distances(placement: Placement, size: int, all_locations: bool) -> np.ndarr
     def located(unit: Subunit) -> tuple[np.ndarray, Points] | None:
         if unit.copy_of is None or unit.index is None:
             return None
-        own = placement.residues(placement.matches[unit.copy_of])
+        own = placement.residues[unit.copy_of]
         index = np.where(own >= 0, unit.index[own], -1)
         if not len(mapped := np.flatnonzero(index >= 0)):
             return None

@@ -56,7 +56,8 @@ class Settings:
     thinned_from: int | None
     parts: Sequence[PartRecord]
     blocks: Sequence[BlockRecord]
-    structure: StructureRecord | None
+    structure: StructureRecord | None  # the active one
+    structures: Sequence[StructureRecord]  # all of them, if there are several
     view: Mapping[str, Any]  # the Explorer's controls, in a result that was saved from it
 
     def predicts_contacts(self, label: str) -> bool:
@@ -133,5 +134,6 @@ def _parsed(text: str) -> Settings:
         parts=[PartRecord(**own) for own in stored.get("parts", ())],
         blocks=[BlockRecord(**own) for own in stored.get("blocks", ())],
         structure=StructureRecord.from_json(stored["structure"]) if "structure" in stored else None,
+        structures=[StructureRecord.from_json(own) for own in stored.get("structures", ())],
         view=stored.get("view", {}),
     )

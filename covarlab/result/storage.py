@@ -18,7 +18,7 @@ def save(result: xr.Dataset, path: FilePath) -> None:
     """Keep a result, with its alignment and structure, in one file that reopens anywhere.
 
     Args:
-        result: What `analyze`, `align`, `assess` or `significance` returned.
+        result: What `analyze` returned, or any other of covarlab's Datasets, as from `align`, `sectors` or `support`.
         path: A `.nc` file. An earlier result there is replaced, unless saving fails. Any other file is refused.
 
     Example:

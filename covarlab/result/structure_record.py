@@ -52,6 +52,10 @@ class StructureRecord:
     models: int = 1
     models_are_copies: bool = False
     unmapped_matches: Sequence[UnmappedMatch] = ()
+    model: int | None = None  # from 1, if it was taken alone
+    name: str = ""  # among several
+    file: int = 0  # which of their texts holds it
+    motion: Sequence[Sequence[float]] | None = None  # 3 × 4: what lays it on the first of them
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
@@ -62,7 +66,8 @@ class StructureRecord:
     def describe(self, positions: int) -> str:
         """One fact to a line. `positions` is how many were scored."""
         chains = "; ".join(own.describe() for own in self.chains)
-        lines = [f"{self.source}: {chains} of {positions}; {self._assembly()}"]
+        source = f"{self.name} ({self.source})" if self.name else self.source
+        lines = [f"{source}: {chains} of {positions}; {self._assembly()}"]
         for own in self.chains:
             if own.differences:
                 lines.append(f"Chain {own.chain!r} differs from the reference at {_listed(own.differences)}")
@@ -90,7 +95,7 @@ class StructureRecord:
     def _models(self) -> str:
         start = f"The file has {self.models} models, and the first is used"
         if not self.models_are_copies:
-            return start
+            return f"{start}; with_structures(result, path) takes them all"
         if self.assembly == AS_IN_FILE:
             return f"{start}; the others count as its copies"
         return f"{start}; the others lie beside it, and count as its copies with assembly={AS_IN_FILE!r}"

@@ -1,6 +1,6 @@
 """The polymer in a chain: its residues, their letters and their trace."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -68,6 +68,11 @@ class Chain:
     def label(self, index: int) -> str:
         """A residue's name in the structure, such as "A:52B"."""
         return f"{self.piece_names[index]}:{self.residues[index].seqid}"
+
+    def find(self, labels: Iterable[str]) -> np.ndarray:
+        """The index of the residue that has each label, or −1."""
+        index = {self.label(k): k for k in range(len(self.residues))}
+        return np.array([index.get(label, -1) for label in labels])
 
 
 def join(chains: Sequence[Chain]) -> Chain:

@@ -1,7 +1,7 @@
 """PDB and mmCIF files, through gemmi, as chains of residues."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -17,6 +17,7 @@ from covarlab.structure.pdb import read_pdb
 
 MAX_BYTES = 500_000_000
 LOW_PLDDT = 70
+SUFFIXES = (".pdb", ".pdb1", ".ent", ".cif", ".mmcif")
 
 _ENSEMBLE = re.compile(r"(?m)^(EXPDTA|_exptl\.method).*NMR|^TITLE.* t= *\d")  # GROMACS gives each frame's time
 
@@ -31,6 +32,7 @@ class Structure:
     chains: list[Chain]
     models: int = 1  # in the file
     models_are_copies: bool = False
+    number: int | None = None  # of its model, from 1, if that was taken alone
 
     def __repr__(self) -> str:
         chains = ", ".join(f"{chain.name or 'unnamed'} ({len(chain.residues)})" for chain in self.chains)
@@ -62,7 +64,22 @@ def read_file(source: "Source | Structure") -> Structure:
 
 def parse_structure(source: str, text: str, *, as_written: bool = False) -> Structure:
     """A structure from a file's text. `as_written` takes the first model, and each chain name for one molecule."""
-    model = _read_models(source, text, as_written)
+    return _first_model(source, text, _read_models(source, text, as_written), as_written)
+
+
+def parse_models(source: str, text: str, numbers: Iterable[int | None]) -> Iterator[Structure]:
+    """Some of a file's models, counted from 1, each alone. None gives the file as `parse_structure` reads it."""
+    whole = _read_models(source, text, as_written=False)
+    header = whole.clone()
+    del header[:]
+    for number in numbers:
+        own = (whole if number is None else header).clone()
+        if number is not None:
+            own.add_model(whole[number - 1])
+        yield replace(_first_model(source, text, own, as_written=False), number=number)
+
+
+def _first_model(source: str, text: str, model: gemmi.Structure, as_written: bool) -> Structure:
     model.remove_hydrogens()
     model.remove_waters()
     models = len(model)

@@ -133,3 +133,7 @@ def test_labels_may_be_numbers_and_wrong_ones_are_refused():
         cl.specificity(result, groups, labels=[1, 3])
     with pytest.raises(cl.InputError, match="2 or more groups"):
         cl.specificity(result, groups, labels="1")
+
+
+def test_a_label_for_the_rest_is_no_group(trypsin):
+    assert "ELSE" not in cl.specificity(trypsin, cl.example_groups("trypsin")).group

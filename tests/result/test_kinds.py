@@ -27,6 +27,7 @@ def test_another_kind_of_dataset_gets_a_clear_error(name, clean, tmp_path):
     others = {"pairs": cl.top_pairs(clean), "path": tmp_path / "a.csv", "i": 3, "j": 9, "residue": 3}
     others |= {"structure": INPUTS / "clean.pdb", "source": FIXTURES / "reported/conkit_rr.rr"}
     others |= {"variant": "A1C", "variants": ["A1C"]}
+    others |= {"structures": [INPUTS / "clean.pdb"], "name": "clean", "rows": [1, 2], "groups": {"seq00": "a"}}
     _, *rest = inspect.signature(item).parameters.values() if inspect.isfunction(item) else [None]
     needed = [others[own.name] for own in rest if own.default is own.empty and own.name in others]
     with pytest.raises(cl.InputError, match=r"needs what analyze\(\) returned, but was given what align\(\) returned"):

@@ -11,9 +11,9 @@ from bokeh.layouts import column
 from bokeh.models import CustomJS, Slider
 from bokeh.resources import Resources
 
+from covarlab.analysis.summary import summary
 from covarlab.data import FOLDER
 from covarlab.result.settings import settings_of
-from covarlab.result.summary import summary
 from covarlab.widgets.markup import key, note, web_file
 from covarlab.widgets.plots.contact_map import MapPlot
 from covarlab.widgets.scene import Scene

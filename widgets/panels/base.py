@@ -19,6 +19,7 @@ class Panel(Kept):
     def __init__(self, source: xr.Dataset | View, **controls: Any) -> None:
         super().__init__()
         self.view = source if isinstance(source, View) else View(source)
+        self._is_linked = self.view is source
         self.view.update(**controls)
         self.shown = self.view.shown
         self._paused = False
@@ -57,6 +58,13 @@ class Panel(Kept):
     def pick(self, picked: dict[str, Any]) -> None:
         """Let a `pair` or a `residue`, or nothing, take the selection's place."""
         self.ask(**{"pair": None, "residue": None} | picked)
+
+    def painter(self, track: str) -> ipywidgets.Button:
+        """A button that colours the chain by a track. Only a panel that follows another's view has a chain to colour."""
+        layout = {"width": "auto", "display": None if self._is_linked else "none"}
+        button = ipywidgets.Button(description=f"Colour the chain by {track}", layout=layout)
+        button.on_click(lambda _: self.ask(structure_colour=track))
+        return button
 
     def recipe(self) -> str:
         return self.view.code(type(self).__name__)

@@ -112,7 +112,7 @@ class Overlap(PlotPanel):
 class Periodicity(PlotPanel):
     """Neighbours along a helix or a strand covary most where their side chains point the same way."""
 
-    watches, needs_structure = frozenset({"methods"}), True
+    watches, needs_structure = frozenset({"methods", "structure"}), True
 
     def draw(self) -> list[LayoutDOM]:
         return [plots.plot_periodicity(self.chosen)]
@@ -121,7 +121,7 @@ class Periodicity(PlotPanel):
 class Paths(PlotPanel):
     """Could a pair covary through a chain of others? Pick one to see its shortest other path on the structure."""
 
-    watches, needs_structure = SEPARATION | {"methods"}, True
+    watches, needs_structure = SEPARATION | {"methods", "structure"}, True
 
     def build(self) -> list[ipywidgets.Widget]:
         self.view.path = True

@@ -7,7 +7,7 @@ import ipywidgets
 import numpy as np
 
 from covarlab.widgets.bridge import Canvas, on_pick
-from covarlab.widgets.controls import CANDIDATES, CONTACTS, SELECTION, SHOWN
+from covarlab.widgets.controls import CANDIDATES, COLOURING, CONTACTS, SELECTION, SHOWN, STRUCTURES
 from covarlab.widgets.panels.base import Panel
 from covarlab.widgets.plots.contact_map import MapPlot
 
@@ -15,17 +15,20 @@ from covarlab.widgets.plots.contact_map import MapPlot
 class ContactMap(Panel):
     """The shown pairs as spots over the structure's contacts. Click a spot to pick its pair, and beside one to clear."""
 
-    watches = SHOWN | SELECTION | {"layout", "zoom", "structure_colour", "predictor"}
+    watches = SHOWN | SELECTION | COLOURING | {"layout", "zoom"}
 
     def build(self) -> list[ipywidgets.Widget]:
-        self.plot = MapPlot(self.view, size=350)
         self._zoomed_by_hand = False
+        self._canvas = Canvas()
+        return [self._canvas]
+
+    def _new_plot(self) -> None:
+        self.plot = MapPlot(self.view, size=350)
         on_pick(self.plot.figure, self.pick)
         self.plot.figure.on_event("rangesupdate", self._zoomed)
         self._candidates = self.plot.follow_in_browser()
         self._sent = self.plot.candidates()
-        self._canvas = Canvas(self.plot.figure)
-        return [self._canvas]
+        self._canvas.show(self.plot.figure)
 
     def _zoomed(self, event: Any) -> None:
         edges = (*sorted((event.x0, event.x1)), *sorted((event.y0, event.y1)))
@@ -36,6 +39,9 @@ class ContactMap(Panel):
             self._zoomed_by_hand = False
 
     def redraw(self, changed: Set[str]) -> None:
+        if changed & STRUCTURES:  # as at first
+            self._new_plot()
+            return
         plot = self.plot
         if changed & (SHOWN | {"layout"}):
             self._canvas.set_here(plot.spots, "data", plot.spots_now())

@@ -5,7 +5,8 @@ from typing import Any
 
 import ipywidgets
 
-from covarlab.widgets.controls import SELECTION, SHOWN
+from covarlab.errors import InputError
+from covarlab.widgets.controls import CONTACTS, SELECTION, SHOWN, USUAL_FDR
 from covarlab.widgets.markup import key, note
 from covarlab.widgets.panels.base import Panel, checkbox, dropdown, row
 
@@ -45,8 +46,10 @@ class Controls(Panel):
         ways = [("top pairs", "n"), ("scores from", "min_score")]
         if self.shown.with_probability:
             ways.append(("probability from", "min_probability"))
+        if self.shown.testable:
+            ways.append(("FDR up to", "max_fdr"))
         self.by = dropdown("Show", ways)
-        self.by.observe(lambda _: self._set_count(self.view.n), "value")
+        self.by.observe(self._way_chosen, "value")
         self.count = ipywidgets.IntSlider(max=self.shown.most, layout={"flex": "1 1 180px", "width": "auto"})
         self.count.add_class("covarlab-threshold").add_class(self.shown.mark)
         self.count.observe(lambda change: self._set_count(change.new), "value")
@@ -64,6 +67,28 @@ class Controls(Panel):
             widgets += [self.bind(cutoff, "cutoff"), self.bind(dropdown("by", _MEASURES), "measure")]
         return widgets
 
+    def ask(self, **controls: Any) -> None:
+        """A test of significance takes a while, and may be refused."""
+        if self._redrawing:
+            return
+        is_a_test = self.by.value == "max_fdr" and not controls.keys() & {*SELECTION, *CONTACTS}
+        if is_a_test:
+            self.status.value = note("Testing the pairs against the family's tree…")
+        try:
+            super().ask(**controls)
+        except InputError as error:
+            self._follow(set(self.watches))
+            self.status.value += " " + note(str(error), "error")
+        else:
+            if is_a_test:  # even if nothing changed
+                self._follow({"n"})
+
+    def _way_chosen(self, change: Any) -> None:
+        if change.new == "max_fdr":
+            self.ask(max_fdr=USUAL_FDR)
+        else:
+            self._set_count(self.view.n)
+
     def _set_count(self, n: int) -> None:
         """Show so many pairs, by whichever threshold is chosen."""
         if self._redrawing:
@@ -74,11 +99,14 @@ class Controls(Panel):
             lead = next(name for name in (*methods, *shown.methods) if name in shown.with_probability)
             methods = (lead, *methods)
         values: Any = () if level == "n" else shown.leading(level, methods[0])
-        if len(values):
+        if not len(values):
+            self.ask(n=n)
+        elif level == "max_fdr":  # many pairs share a rate, so a step down must leave them all
+            reached = values[values < values[n]] if n < self.view.n else values[:n]
+            self.ask(max_fdr=reached[-1] if len(reached) else 0)
+        else:
             above_all = values[0] + max(abs(values[0]), 1) * 1e-3
             self.ask(methods=methods, **{level: values[:n][-1] if n else above_all})
-        else:
-            self.ask(n=n)
 
     def _typed(self, change: Any) -> None:
         if self._redrawing:
@@ -96,7 +124,7 @@ class Controls(Panel):
         methods = (*shown, name) if change.new else tuple(method for method in shown if method != name)
         if not methods:
             change.owner.value = True
-        elif methods[0] == shown[0]:
+        elif methods[0] == shown[0] or (self.view.tested and methods[0] in self.shown.testable):
             self.ask(methods=methods)
         else:  # a score means something else on another method's scale, so keep the count
             self.ask(methods=methods, n=self.view.n)

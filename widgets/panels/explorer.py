@@ -6,14 +6,16 @@ from typing import Any, ClassVar, TypeAlias
 
 import ipywidgets
 
+from covarlab.analysis.summary import summary_lines
 from covarlab.errors import check_choice
-from covarlab.result.summary import summary
 from covarlab.widgets.markup import note
 from covarlab.widgets.panels.base import Panel, row
 from covarlab.widgets.panels.comparisons import Network, Overlap, Paths, Periodicity, Precision
 from covarlab.widgets.panels.contact_map import ContactMap
 from covarlab.widgets.panels.controls import Controls
 from covarlab.widgets.panels.export import Export
+from covarlab.widgets.panels.history import History
+from covarlab.widgets.panels.mechanism import Sectors, Subfamilies, Support
 from covarlab.widgets.panels.mutations import Mutations
 from covarlab.widgets.panels.pair import PairDetail
 from covarlab.widgets.panels.quality import Quality
@@ -62,10 +64,16 @@ class Explorer(Panel):
         Explorer(result, n=50, pair=(116, 183))
     """
 
+    watches = frozenset({"structure"})
+
     # A tab holds panels, which are made when it is first opened; or further tabs.
     TABS: ClassVar[Mapping[str, Panels | Mapping[str, Panels]]] = {
         "Pairs": (PairTable, PairDetail),
         "Partners": (Partners, PairDetail),
+        "History": (History,),
+        "Sectors": (Sectors,),
+        "Subfamilies": (Subfamilies,),
+        "Support": (Support,),
         "Mutations": (Mutations,),
         "Alignment": (AlignmentQuality,),
         "Compare methods": {
@@ -89,8 +97,12 @@ class Explorer(Panel):
         self._pages: dict[str, tuple[ipywidgets.Box, Panels, list[tuple[ipywidgets.Tab, int]]]] = {}
         self.tabs = self._tabs(self.TABS, [])
         self._tab_changed()
-        self.about = ipywidgets.HTML("<br>".join(map(note, summary(self.view.result).split("\n"))))
+        self.about = ipywidgets.HTML()
         return [self.controls, row(self.map, self.structure, align="flex-start"), self.tabs, self.about]
+
+    def redraw(self, changed: Set[str]) -> None:
+        lines = summary_lines(self.view.result, self.shown.support if self.shown.has_structure else None)
+        self.about.value = "<br>".join(map(note, lines))
 
     @property
     def tab_titles(self) -> list[str]:

@@ -3,13 +3,30 @@
 import io
 from collections.abc import Callable
 from html import escape
-from typing import Any
+from typing import Any, NamedTuple
 
 import ipywidgets
 import traitlets
 
-from covarlab.io.files import Source
+from covarlab.io.files import Source, read_text
+from covarlab.io.scans import MAX_BYTES
 from covarlab.widgets.markup import note
+
+
+class TextFile(NamedTuple):
+    """A table that was read once, and can be opened again whenever its options change."""
+
+    source: str
+    text: str
+
+    @classmethod
+    def read(cls, source: Source) -> "TextFile":
+        return cls(*read_text(source, MAX_BYTES))
+
+    def opened(self) -> io.StringIO:
+        file = io.StringIO(self.text)
+        file.name = self.source
+        return file
 
 
 class FileSlot(ipywidgets.HBox):

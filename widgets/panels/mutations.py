@@ -1,9 +1,8 @@
 """Which substitutions are tolerated, what would compensate for one, and how that compares with a scan."""
 
-import io
 from collections.abc import Set
 from html import escape
-from typing import Any, NamedTuple
+from typing import Any
 
 import ipywidgets
 import xarray as xr
@@ -13,12 +12,10 @@ from covarlab.analysis.mutations import predictors_of
 from covarlab.analysis.scans import ScanSource
 from covarlab.analysis.variants import compensation
 from covarlab.errors import InputError
-from covarlab.io.files import Source, read_text
-from covarlab.io.scans import MAX_BYTES
 from covarlab.widgets.bridge import Canvas, on_pick
 from covarlab.widgets.markup import note
 from covarlab.widgets.panels.base import Panel, dropdown, row
-from covarlab.widgets.panels.file_slot import FileSlot
+from covarlab.widgets.panels.file_slot import FileSlot, TextFile
 from covarlab.widgets.plots.mutations import plot_mutations, plot_scan, rows_of
 from covarlab.widgets.style import PICKED
 from covarlab.widgets.view import View
@@ -29,11 +26,6 @@ _TELL_POINT = """const k = covarlabPicks.nearestPoint(plot, points, cb_obj, () =
 covarlabPicks.tell(plot, k < 0 ? {} : {residue: i[k], mutant: mutant[k]})"""
 
 
-class _Upload(NamedTuple):
-    source: str
-    text: str
-
-
 class Mutations(Panel):
     """Which substitutions are tolerated, as a heat map. Click one to pick it, and to see what might compensate for it.
 
@@ -42,7 +34,7 @@ class Mutations(Panel):
         column, offset: For the scan, as in `compare_scan`.
     """
 
-    watches = frozenset({"predictor", "residue", "mutant"})
+    watches = frozenset({"predictor", "structure", "residue", "mutant"})
 
     def __init__(
         self,
@@ -65,16 +57,14 @@ class Mutations(Panel):
         self.scatter = Canvas()
         self.partners = ipywidgets.HTML(layout={"flex": "1 1 380px"}).add_class("covarlab-compensation")
         self.message = ipywidgets.HTML()
-        self.slot = FileSlot("Your scan", "a table of measured mutants", _read, self._report)
+        self.slot = FileSlot("Your scan", "a table of measured mutants", TextFile.read, self._report)
         self.slot.observe(self._uploaded, "content")
         for box in (self.column, self.offset):
             box.observe(lambda _: self._draw_scan(), "value")
-        paint = ipywidgets.Button(description="Colour the chain by tolerance", layout={"width": "auto"})
-        paint.on_click(lambda _: self.ask(structure_colour="tolerance"))
         predictor = self.bind(dropdown("Predictor", predictors_of(self.view.result)), "predictor")
         self._scan_options = row(self.column, self.offset)
         return [
-            row(predictor, paint, self.slot.add_class("covarlab-live")),
+            row(predictor, self.painter("tolerance"), self.slot.add_class("covarlab-live")),
             self.heat_map,
             self._scan_options,
             self.message,
@@ -82,7 +72,7 @@ class Mutations(Panel):
         ]
 
     def redraw(self, changed: Set[str]) -> None:
-        if "predictor" in changed:
+        if changed & {"predictor", "structure"}:
             self._draw_heat_map()
             self._draw_scan()
         self._mark()
@@ -132,7 +122,8 @@ class Mutations(Panel):
             return
         try:
             column, offset = self.column.value.strip() or None, _whole_number(self.offset.value)
-            plot = plot_scan(self.shown.effects, _opened(self._scan), self.view.predictor, column=column, offset=offset)
+            scan = self._scan.opened() if isinstance(self._scan, TextFile) else self._scan
+            plot = plot_scan(self.shown.effects, scan, self.view.predictor, column=column, offset=offset)
         except InputError as error:
             self._report(error)
             return
@@ -183,21 +174,9 @@ class Mutations(Panel):
 _BOX: dict[str, Any] = {"continuous_update": False, "layout": {"width": "220px"}}
 
 
-def _read(source: Source) -> _Upload:
-    return _Upload(*read_text(source, MAX_BYTES))
-
-
 def _reusable(scan: Any) -> Any:
     """A file is read once, and kept as text, since each predictor draws it again."""
-    return scan if hasattr(scan, "items") else _read(scan)
-
-
-def _opened(scan: Any) -> Any:
-    if not isinstance(scan, _Upload):
-        return scan
-    file = io.StringIO(scan.text)
-    file.name = scan.source
-    return file
+    return scan if hasattr(scan, "items") else TextFile.read(scan)
 
 
 def _whole_number(text: str) -> int | None:

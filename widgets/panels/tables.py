@@ -39,23 +39,28 @@ class PairTable(Panel):
         self.source = ColumnDataSource(self._data(), name=type(self).__name__)
         columns = [
             TableColumn(field="rank", title="Rank", width=45),
-            TableColumn(field="method", title="Method", width=90),
+            TableColumn(field="method", title="Method", width=78),
             TableColumn(field="i", title="Residue", formatter=HTMLTemplateFormatter(template=_RESIDUE), width=62),
             TableColumn(field="j", title="Partner", formatter=HTMLTemplateFormatter(template=_PARTNER), width=62),
             TableColumn(field="score", title="Score", formatter=NumberFormatter(format="0.000"), width=60),
         ]
+        self._fdr = TableColumn(field="fdr", title="FDR", formatter=NumberFormatter(format="0.000", nan_format="–"))
+        self._fdr.update(width=50, visible=False)
+        columns.append(self._fdr)
         if self.shown.has_structure:
             distances = {"distance": ("Å", 40)}
+            if len(self.shown.structures) > 1:
+                distances["distance_compared"] = ("Å, other", 58)
             if self.view.result.distance_between.notnull().any():
                 distances["distance_between"] = ("Å, copies", 65)
             for field, (title, width) in distances.items():
                 one_digit = NumberFormatter(format="0.0", nan_format="–")
                 columns.append(TableColumn(field=field, title=title, formatter=one_digit, width=width))
             columns.append(TableColumn(field="contact", title="Contact", width=62))
-        table = DataTable(
+        self._table = table = DataTable(
             source=self.source,
             columns=columns,
-            width=sum(column.width for column in columns) + 20,
+            width=sum(column.width for column in columns if column.visible) + 20,
             height=280,
             row_height=22,
             autosize_mode="none",
@@ -74,7 +79,8 @@ class PairTable(Panel):
         return {name: column[listed] for name, column in columns.items()}
 
     def _columns(self, pairs: pd.DataFrame) -> dict[str, np.ndarray]:
-        table = pairs[["rank", "method", "i", "j", "score", "distance", "distance_between"]].assign(
+        numbers = ["score", "fdr", "distance", "distance_between", "distance_compared"]
+        table = pairs.reindex(columns=["rank", "method", "i", "j", *numbers]).assign(
             name_i=pairs["i"].map(self.shown.names),
             name_j=pairs["j"].map(self.shown.names),
             contact=pd.Series(kinds(pairs), pairs.index).map(_CONTACT).mask(pairs["contact"].isna(), "unknown"),
@@ -91,6 +97,9 @@ class PairTable(Panel):
 
     def redraw(self, changed: Set[str]) -> None:
         self.source.data = self._data()
+        if self._fdr.visible != bool(self.view.tested):
+            self._fdr.visible = not self._fdr.visible
+            self._table.width += self._fdr.width if self._fdr.visible else -self._fdr.width
 
 
 class Partners(PairTable):
@@ -119,7 +128,7 @@ class Partners(PairTable):
         if view.residue is None:
             return self._columns(view.pairs[:0])
         found = partners(view.result, view.residue, view.methods[0], **self.shown.contact_options)
-        return self._columns(found.reset_index().assign(method=view.methods[0]))
+        return self._columns(self.shown.with_comparison(found).reset_index().assign(method=view.methods[0]))
 
     def pick(self, picked: dict[str, Any]) -> None:
         """A click on a partner keeps the residue whose partners are listed."""
@@ -129,7 +138,7 @@ class Partners(PairTable):
         return {i, j} == set(self.view.pair or ())
 
     def redraw(self, changed: Set[str]) -> None:
-        if "residue" in changed:
+        if changed & {"residue", "structure"}:
             self.typed.value = self.shown.names.get(self.view.residue, "")
             self.message.value = ""
         super().redraw(changed)

@@ -10,6 +10,7 @@ import ipywidgets
 
 _FOR_THE_PAGE = {
     r"Add one with with_structure\(.*?\)": "Choose one at the top of the page, and press Analyze",
+    r"; with_structures\(result, path\) takes them all": "",
     r"The alignment comes first": "Choose it with the Alignment button",
     r"with positions=\(first, last\)": "with Positions, under Options",
     r"positions=(.+?) must be": r"Positions \1, under Options, must be",

@@ -11,11 +11,15 @@ from covarlab.widgets.plots.curves import (
     plot_precision,
     plot_transitivity,
 )
+from covarlab.widgets.plots.history import plot_history
 from covarlab.widgets.plots.homologs import plot_matrix, plot_maxsub_by_identity
 from covarlab.widgets.plots.mutations import plot_mutations, plot_scan
 from covarlab.widgets.plots.network import plot_network
 from covarlab.widgets.plots.overlap import plot_overlap, plot_upset
 from covarlab.widgets.plots.quality import plot_quality
+from covarlab.widgets.plots.sectors import plot_projections, plot_sector_matrix
+from covarlab.widgets.plots.subfamilies import plot_group_residues, plot_specificity
+from covarlab.widgets.plots.support import plot_support
 from covarlab.widgets.style import new_figure
 
 __all__ = [
@@ -24,6 +28,8 @@ __all__ = [
     "plot_combinations",
     "plot_contact_map",
     "plot_contacts_found",
+    "plot_group_residues",
+    "plot_history",
     "plot_matrix",
     "plot_maxsub_by_identity",
     "plot_mutations",
@@ -32,8 +38,12 @@ __all__ = [
     "plot_paths",
     "plot_periodicity",
     "plot_precision",
+    "plot_projections",
     "plot_quality",
     "plot_scan",
+    "plot_sector_matrix",
+    "plot_specificity",
+    "plot_support",
     "plot_transitivity",
     "plot_upset",
 ]

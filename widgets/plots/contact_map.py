@@ -12,6 +12,7 @@ from covarlab.analysis.ranking import distances
 from covarlab.export.drawing import KINDS
 from covarlab.result.settings import settings_of
 from covarlab.structure.reading import LOW_PLDDT
+from covarlab.widgets.comparison import BOTH, NEITHER, UNKNOWN
 from covarlab.widgets.controls import CANDIDATES
 from covarlab.widgets.plots.residue_axis import label_by_residue
 from covarlab.widgets.style import ELEMENTS, GREY, MARKERS, PICKED, UNSURE, new_figure
@@ -68,6 +69,7 @@ class MapPlot:
         self.contacts, self.across, self.spots, self.keys, self.track, self.guides, self.rings = (
             ColumnDataSource(name=name) for name in names
         )
+        self.only_in_one = [ColumnDataSource(name=f"only in the {which}") for which in ("first", "second")]
         for draw in (self.draw_contacts, self.draw_keys, self.draw_track, self.draw_selection):
             draw()
         self.spots.data = self.spots_now()
@@ -92,6 +94,9 @@ class MapPlot:
             return
         squares = {"x": "x", "y": "y", "width": 1, "height": 1, "line_color": None}
         plot.rect(source=self.contacts, color=GREY, alpha=0.65, legend_label="contact", **squares)
+        if comparison := self.shown.comparison:
+            for source, kind in zip(self.only_in_one, comparison.only, strict=True):
+                plot.rect(source=source, color=comparison.colours[kind], alpha=0.35, legend_label=kind, **squares)
         self._bands(
             result.pdb_residue_i.values == "", low, high, color=GREY, alpha=0.13, legend_label="not in structure"
         )
@@ -129,15 +134,20 @@ class MapPlot:
         plot.add_tools(HoverTool(renderers=[spots], tooltips=tips, visible=False))
         tell = "window.covarlabPicks?.tell(plot, covarlabPicks.nearest(plot, spots, cb_obj))"
         plot.js_on_event("tap", CustomJS(args={"plot": plot, "spots": self.spots}, code=tell))
-        plot.legend.update(ncols=4, orientation="horizontal")
+        plot.legend.update(ncols=3 if self.shown.comparison else 4, orientation="horizontal")
 
     def draw_contacts(self) -> None:
         view = self.view
         positions = view.result.i.values.astype(np.int32)
         within = distances(view.result, view.measure) < view.cutoff
         across = (distances(view.result, view.measure, "distance_between") < view.cutoff) & ~within
-        for source, touching in ((self.contacts, within), (self.across, across)):
-            a, b = np.nonzero(touching)
+        squares = {self.contacts: np.nonzero(within), self.across: np.nonzero(across)}
+        if comparison := self.shown.comparison:
+            a, b, kinds = comparison.contacts()
+            chosen = [~np.isin(kinds, comparison.only), *(kinds == kind for kind in comparison.only)]
+            sources = [self.contacts, *self.only_in_one]
+            squares |= {source: (a[own], b[own]) for source, own in zip(sources, chosen, strict=True)}
+        for source, (a, b) in squares.items():
             source.data = {"x": positions[a], "y": positions[b]}
 
     def candidates(self) -> dict[str, np.ndarray]:
@@ -156,18 +166,27 @@ class MapPlot:
         unknown = pairs["distance"].isna().to_numpy() & shown.has_structure
         apart = ~pairs["contact"].to_numpy(bool, na_value=True)
         colour = pairs["method"].map(shown.colours)
+        distance = list(map(in_angstroms, pairs["distance"], pairs["distance_between"]))
+        if comparison := shown.comparison:
+            unknown, apart = (pairs["touches"].to_numpy() == kind for kind in (UNKNOWN, NEITHER))
+            colour = pairs["touches"].map(comparison.colours)
+            distance = [
+                f"{own} in {self.view.structure}; {in_angstroms(other, np.nan)} in {self.view.compared}"
+                for own, other in zip(distance, pairs["distance_compared"], strict=True)
+            ]
+        names = shown.names
         spots = pd.DataFrame(
             {
                 "x": pairs["j"],
                 "y": pairs["i"],
-                "name": [f"{shown.names[i]} – {shown.names[j]}" for i, j in zip(pairs["i"], pairs["j"], strict=True)],
+                "name": [f"{names[i]} – {names[j]}" for i, j in zip(pairs["i"], pairs["j"], strict=True)],
                 "size": np.where(apart, size.clip(6), size).round(1),
                 "colour": colour,
                 "marker": np.where(apart, _APART, np.array(MARKERS)[order % len(MARKERS)]),
                 "fill": np.where(unknown, 0, 0.8 if len(self.view.methods) == 1 or shown.rule else 0.5),
                 "edge": np.where(pairs["between_copies"], KINDS["between_copies"], colour),
                 "rim": np.select([pairs["between_copies"], apart], [2.5, 1.5], 1),
-                "distance": list(map(in_angstroms, pairs["distance"], pairs["distance_between"])),
+                "distance": distance,
                 "score": pairs["score"].round(4),
                 "until": pairs["listed_until"],
             }
@@ -198,7 +217,12 @@ class MapPlot:
         """The legend's entries for the spots, as spots that lie nowhere."""
         shown = self.shown
         keys = [(name, shown.colours[name], MARKERS[k % len(MARKERS)]) for k, name in enumerate(shown.drawn_methods)]
-        if shown.has_structure:
+        if shown.comparison:  # the colours say where a pair touches, and the shapes tell methods apart
+            keys = [(name, GREY, marker) for name, _, marker in keys if len(keys) > 1]
+            colours = shown.comparison.colours
+            keys += [(f"pair {kind}", colours[kind], MARKERS[0]) for kind in (BOTH, *shown.comparison.only)]
+            keys.append((f"pair {NEITHER}", colours[NEITHER], _APART))
+        elif shown.has_structure:
             keys.append(("doesn't touch", keys[0][1] if len(keys) == 1 else GREY, _APART))
         table = pd.DataFrame(keys, columns=["label", "colour", "marker"])
         self.keys.data = table.assign(x=self.whole[0] - 1e4, y=0, size=8, fill=0.8).to_dict("list")

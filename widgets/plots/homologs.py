@@ -11,7 +11,7 @@ from bokeh.palettes import RdBu11, interp_palette
 from bokeh.plotting import figure
 
 from covarlab.widgets.plots.curves import grid
-from covarlab.widgets.style import MARKERS, new_figure
+from covarlab.widgets.style import BAR_LOOK, MARKERS, new_figure
 
 MODE_COLOURS = {
     "HHalign": "#999999",
@@ -41,8 +41,7 @@ def plot_matrix(matrix: xr.DataArray, title: str, **options: Any) -> figure:
     colours = _colour_scale(matrix.values[np.isfinite(matrix.values)])
     if matrix.size:  # the browser can't draw an empty image
         plot.image([matrix.values.astype(np.float32)], 0.5, 0.5, columns, rows, color_mapper=colours, name="matrix")
-    look = {"background_fill_alpha": 0, "title_text_color": "#888888", "major_label_text_color": "#888888"}
-    plot.add_layout(ColorBar(color_mapper=colours, title=str(matrix.name), width=8, padding=4, **look), "right")
+    plot.add_layout(ColorBar(color_mapper=colours, title=str(matrix.name), **BAR_LOOK), "right")
     for axis, dim in zip((plot.yaxis, plot.xaxis), matrix.dims, strict=True):
         if dim in matrix.coords:
             labels = matrix[dim].values.astype(str).tolist()

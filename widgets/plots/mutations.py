@@ -12,7 +12,7 @@ from covarlab.errors import check_choice
 from covarlab.result import kinds
 from covarlab.result.layout import index_of
 from covarlab.widgets.plots.residue_axis import label_by_residue
-from covarlab.widgets.style import BLUE, ELEMENTS, GREY, ORANGE, TOLERANCE, new_figure
+from covarlab.widgets.style import BAR_LOOK, BLUE, ELEMENTS, GREY, ORANGE, TOLERANCE, new_figure
 
 _BY_KIND = "PGASTCNQDEHKRMILVFYWU"  # like residues lie together
 _OUTLIERS = 10
@@ -68,8 +68,7 @@ def plot_mutations(effects: xr.Dataset, predictor: str | None = None) -> figure:
             renderers=[squares], tooltips=[("substitution", "@name"), (predictor, "@effect{0.00}")], visible=False
         )
     )
-    look = {"background_fill_alpha": 0, "title_text_color": "#888888", "major_label_text_color": "#888888"}
-    plot.add_layout(ColorBar(color_mapper=colours, title=UNITS[predictor], width=8, padding=4, **look), "right")
+    plot.add_layout(ColorBar(color_mapper=colours, title=UNITS[predictor], **BAR_LOOK), "right")
 
     own = cells.mutant == effects.residue_i.where(effects.residue_i != "T", "U" if "U" in letters else "T")
     at, row = np.nonzero(own.transpose("i", "mutant").values)

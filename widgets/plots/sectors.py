@@ -13,13 +13,7 @@ from covarlab.errors import InputError, check_choice
 from covarlab.io.groups import GroupSource, read_groups
 from covarlab.result import kinds
 from covarlab.widgets.plots.subfamilies import group_colours, shortened
-from covarlab.widgets.style import BLUE, GREY, new_figure
-
-# One for each sector that is made by default, from Paul Tol's palettes for colour-blind readers.
-SECTOR_COLOURS = (
-    *("#009988", "#CC3311", "#0077BB", "#EE9933", "#AA4499"),
-    *("#33BBEE", "#999933", "#EE77AA", "#7766DD", "#996644"),
-)
+from covarlab.widgets.style import BLUE, GREY, SECTOR_COLOURS, new_figure
 
 _FRAME = 280
 _MOST_MEMBERS = 140  # so that a cell is two pixels wide

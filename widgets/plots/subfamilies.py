@@ -11,33 +11,20 @@ from bokeh.plotting import figure
 
 from covarlab.analysis.numbering import residue_names
 from covarlab.analysis.subfamilies import group_residues
-from covarlab.io.groups import GroupSource
-from covarlab.msa.alphabet import PROTEIN
+from covarlab.io.groups import CATCH_ALL, GroupSource
 from covarlab.result import kinds
 from covarlab.result.layout import index_of
 from covarlab.result.settings import settings_of
 from covarlab.widgets.plots.residue_axis import label_by_residue
-from covarlab.widgets.style import BLUE, GREY, ORANGE, new_figure
+from covarlab.widgets.style import BLUE, GREY, ORANGE, RESIDUE_COLOURS, new_figure
 
 GROUP_COLOURS = (BLUE, ORANGE, "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8855DD", "#AAAA22")
 FDR = 0.05
 
-_CATCH_ALL = ("else", "other", "others", "rest", "misc", "unknown", "unassigned", "unclassified")
 _MOST_NAMED = 5
 _MOST_GROUPS = 20
 _LONGEST_LABEL = 22
 _INK = "#808080"  # for words inside the frame, which can't follow the theme
-_RESIDUE_COLOURS = {
-    "DE": "#EE8877",
-    "KRH": "#77AADD",
-    "STNQ": "#66C2A5",
-    "AVILM": "#EEDD88",
-    "FWY": "#C9A0DC",
-    "GP": "#F5B26B",
-    "C": "#BBCC33",
-    "-": "#CCCCCC",
-}
-_BASE_COLOURS = {"A": "#66C2A5", "C": "#77AADD", "G": "#F5B26B", "U": "#EE8877", "-": "#CCCCCC"}
 
 
 def group_colours(labels: Iterable[str]) -> dict[str, str]:
@@ -47,7 +34,7 @@ def group_colours(labels: Iterable[str]) -> dict[str, str]:
     """
     sizes = Counter(map(str, labels))
     ranked = sorted(sizes.keys() - {""}, key=lambda label: (-sizes[label], label))
-    proper = [label for label in ranked if label.lower() not in _CATCH_ALL]
+    proper = [label for label in ranked if label.lower() not in CATCH_ALL]
     colours = dict(zip(proper, GROUP_COLOURS, strict=False))
     return {label: colours.get(label, GREY) for label in [*proper, *ranked, ""]}
 
@@ -174,7 +161,7 @@ def plot_group_residues(
     pieces["left"] = pieces["right"] - pieces["share"]
     pieces["middle"] = pieces["right"] - pieces["share"] / 2
     pieces["letter"] = pieces["residue"].where(pieces["share"] > 0.04, "")
-    palette = _RESIDUE_COLOURS if settings_of(result).alphabet is PROTEIN else _BASE_COLOURS
+    palette = RESIDUE_COLOURS[settings_of(result).alphabet] | {"-": "#CCCCCC"}
     pieces["colour"] = pieces["residue"].map({letter: palette[kind] for kind in palette for letter in kind})
     source = ColumnDataSource(pieces.to_dict("list"), name="shares")
     boxes = plot.hbar("y", 0.85, "right", "left", source=source, fill_color="colour", line_color="white")

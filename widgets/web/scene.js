@@ -6,7 +6,7 @@ function makeScene(NGL, stage, model, onPick) {
   const rgb = (colour) => [1, 3, 5].map((k) => parseInt(colour.slice(k, k + 2), 16) / 255);
   const scene = { stage, drawn: { rods: [], links: [], marked: [] }, structure: null };
   const parts = {}, origins = [];
-  let wanted = {}, isDue = false, rodsAt = null, scheme = null;
+  let wanted = {}, isDue = false, isLoading = false, rodsAt = null, scheme = null;
 
   function reshape(name, fill) { // all in one shape: one component to an item is slow
     if (parts[name]) stage.removeComponent(parts[name]);
@@ -57,7 +57,7 @@ function makeScene(NGL, stage, model, onPick) {
 
   function redraw() {
     isDue = false;
-    if (!scene.structure) return;
+    if (isLoading) return;
     const changes = wanted;
     wanted = {};
     Object.assign(scene.drawn, changes);
@@ -127,18 +127,34 @@ function makeScene(NGL, stage, model, onPick) {
 
   // By default NGL draws a still view eight times over, which without a graphics card holds up the next step for seconds.
   stage.setParameters({ sampleLevel: -1, quality: "medium" });
-  stage.loadFile(new Blob([model.cif]), { ext: "cif", name: "structure" }).then((structure) => {
+
+  // A later structure takes the place of the one before only once it is read, and leaves the camera alone.
+  let loads = 0;
+  scene.load = async (next, changes = {}) => {
+    const turn = ++loads, before = scene.structure;
+    isLoading = true;
+    Object.assign(wanted, changes);
+    const structure = await stage.loadFile(new Blob([next.cif]), { ext: "cif", name: "structure" });
+    if (turn !== loads) return stage.removeComponent(structure);
+    model = next;
     const add = (kind, options) => structure.addRepresentation(kind, { assembly: "AU", ...options });
     parts.cartoon = add("cartoon", { sele: select(model.own), color: model.plain });
     add("cartoon", { sele: select(model.others), color: "#D8C8A8", opacity: 0.45, side: "front" });
     parts.ligands = add("ball+stick", { sele: select(model.ligands), colorValue: "#009E73" });
     parts.picked = add("licorice", { sele: "none", colorValue: model.picked, radiusScale: 2.5 });
     scene.structure = structure;
-    frame();
-    // A rod too thin to see keeps the rods' shader compiled while they are replaced.
-    const inside = stage.viewerControls.position.clone().negate().toArray();
-    reshape("shader", (shape) => shape.addCylinder(inside, inside.map((x) => x + 0.01), [0, 0, 0], 1e-4, ""));
+    isLoading = false;
+    if (before) {
+      stage.removeComponent(before);
+      isFramed = false;
+    } else {
+      frame();
+      // A rod too thin to see keeps the rods' shader compiled while they are replaced.
+      const inside = stage.viewerControls.position.clone().negate().toArray();
+      reshape("shader", (shape) => shape.addCylinder(inside, inside.map((x) => x + 0.01), [0, 0, 0], 1e-4, ""));
+    }
     redraw();
-  });
+  };
+  scene.load(model);
   return scene;
 }

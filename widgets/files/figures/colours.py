@@ -29,6 +29,8 @@ def mapped_colours(mapper: models.ColorMapper, values: Any, plot: models.Plot) -
     if isinstance(mapper, models.CategoricalColorMapper):
         colours = dict(zip(mapper.factors, mapper.palette, strict=False))
         return np.array([as_rgba(colours.get(value, mapper.nan_color)) for value in values])
+    if getattr(values, "dtype", None) == np.uint8:  # an alignment's millions of cells
+        return colour_scale(mapper, plot).to_rgba(np.arange(256.0)).astype(np.float32)[values]
     return colour_scale(mapper, plot).to_rgba(np.ma.masked_invalid(np.asarray(values, float)))
 
 

@@ -5,21 +5,23 @@ from collections.abc import Iterator
 
 import xarray as xr
 
+from covarlab.analysis.conformations import support
 from covarlab.methods.scoring import TOO_FEW_ROWS
 from covarlab.msa.alphabet import PROTEIN
 from covarlab.msa.reference import CHAIN_NAMES
 from covarlab.msa.selection import FEWEST_ROWS
-from covarlab.result.layout import has_structure, methods_of, rows_dropped
+from covarlab.result.layout import check_result, has_structure, methods_of, rows_dropped
 from covarlab.result.settings import BlockRecord, Settings, settings_of
 
 _HANDFUL = 10  # effective rows
+_MOST_LISTED = 6
 
 
 def summary(result: xr.Dataset) -> str:
     """What a result rests on, in words. Read it before the map: a wrong reference or chain gives a plausible picture.
 
     It names the reference and the rows, any region that was not scored, the structure's chain and where that differs
-    from the reference, and what can't be concluded.
+    from the reference, any stretch in which a structure disagrees with the family, and what can't be concluded.
 
     Returns:
         Text to print, one fact to a line.
@@ -29,6 +31,12 @@ def summary(result: xr.Dataset) -> str:
         >>> print(cl.summary(cl.analyze(*cl.example("dhfr"), methods="mi")).splitlines()[-1])
         Chain 'A' differs from the reference at 2 residues: N(23A)P, S148A
     """
+    check_result(result)
+    return "\n".join(summary_lines(result, support(result) if has_structure(result) else None))
+
+
+def summary_lines(result: xr.Dataset, supported: xr.Dataset | None) -> list[str]:
+    """The lines of `summary`, given what `support` found."""
     methods = methods_of(result)
     made = settings_of(result)
     lines = [_overview(result, made), *_blocks(made), *_missing_chains(made)]
@@ -37,9 +45,25 @@ def summary(result: xr.Dataset) -> str:
             f"{predictor} predicts contacts, partly from what proteins are like in general, "
             "and is no evidence of covariation"
         )
-    if has_structure(result):
-        lines.append(result.attrs["structure_match"])
-    return "\n".join(lines)
+    if supported is not None:
+        lines += [*_several(made), *result.attrs["structure_match"].split("\n"), *_disagreements(supported)]
+    return lines
+
+
+def _several(made: Settings) -> Iterator[str]:
+    if made.structure and len(made.structures) > 1:
+        names = [own.name for own in made.structures]
+        listed = ", ".join(names if len(names) <= _MOST_LISTED else [*names[:2], "…", names[-1]])
+        yield f"{len(names)} structures: {listed}. Distances and numbers are those of {made.structure.name}"
+
+
+def _disagreements(supported: xr.Dataset) -> Iterator[str]:
+    lines = supported.attrs["disagreements"].splitlines()
+    yield from lines[:_MOST_LISTED]
+    if len(lines) > _MOST_LISTED:
+        yield f"… and {len(lines) - _MOST_LISTED} more such stretches"
+    if lines:
+        yield "There the structure may be wrong, or the family may take another conformation, or the pairs may be wrong"
 
 
 def _overview(result: xr.Dataset, made: Settings) -> str:
