@@ -3,7 +3,8 @@
     python -m benchmarks.significance [calibration] [power] [time] [signal]
 
 The test's constants were chosen on every other family of `contacts`, from the first, and on simulations with seeds
-under 100. Those are left out here.
+under 100; those are left out here. Its margin was then widened after a run on the first 24 of the other families and
+on seeds from 1,000. So power is measured on the rest, and calibration on new seeds.
 """
 
 import sys
@@ -25,8 +26,9 @@ from covarlab.msa.sample import residue_counts
 METHODS = ["mi", "mi3d", "gremlin", "mfdca"]
 FDR = 0.05
 DEPTHS = (300, 450, 600)
-FIRST_SEED = 1000
-FAMILIES = 24  # of each kind
+FIRST_SEED = 2000
+FAMILIES = 40  # of each kind without couplings
+FIRST_UNSEEN = 24  # of `held_out`
 MOST_COLUMNS = 130  # of the families that lend their trees; the shorter, the less certain the tree
 
 
@@ -119,7 +121,7 @@ def _true_calls(number: int) -> list[dict[str, object]]:
 
 def power() -> pd.DataFrame:
     """What mi3d calls in real families of 300 to 600 rows."""
-    found = in_parallel(_true_calls, range(FAMILIES), "power")
+    found = in_parallel(_true_calls, range(FIRST_UNSEEN, len(held_out())), "power")
     table = pd.DataFrame([row for rows in found for row in rows]).groupby("null").sum()
     return table.assign(touching=(table.contacts / table.calls).map("{:.0%}".format))
 

@@ -3,7 +3,7 @@
 import numpy as np
 import scipy
 
-MARGIN = 1.08  # the real excess is divided by this, because the tree that the null follows is only an estimate
+MARGIN = 1.12  # the real excess is divided by this, because the tree that the null follows is only an estimate
 _COLUMNS_PER_MODE = 20
 _MOST_IN_A_MODE = 3  # standard deviations; so that one strong pair can't be a mode by itself
 _HALF_WEIGHT_ENTROPY = 0.5  # nats
