@@ -151,4 +151,4 @@ def _check_size(n: int | None, columns: int, source: str) -> None:
             "Use a longer stretch, or more varied and more complete rows."
         )
     if n is not None and not (isinstance(n, Integral) and 1 <= n <= columns // 2):
-        raise InputError(f"n={n!r} can't be the number of sectors. Give a whole number from 1 to {columns // 2}.")
+        raise InputError(f"There can't be {n!r} sectors. Give a whole number from 1 to {columns // 2}.")

@@ -167,7 +167,7 @@ def test_a_real_dimer_in_two_models():
 def test_conformations_are_not_copies(text, clean):
     result = placed(clean, text, assembly="file")
     assert_same_distances(result, clean)
-    assert cl.summary(result).endswith("The file has 3 models, and the first is used")
+    assert "The file has 3 models, and the first is used; with_structures" in cl.summary(result)
 
 
 CUTS = (range(16, 28), range(30, 147), range(149, 246))

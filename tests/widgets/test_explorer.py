@@ -14,7 +14,7 @@ from covarlab.widgets.panels.base import Panel
 from covarlab.widgets.scene import PATH
 from covarlab.widgets.tracks import TRACKS, Track
 from covarlab.widgets.viewer import Viewer
-from tests.helpers import INPUTS, ROWS, fasta, links, pair_set
+from tests.helpers import INPUTS, ROWS, fasta, links, pair_set, trace
 
 THREE = ["mi3d", "mi", "mfdca"]
 
@@ -101,19 +101,22 @@ def contents(widget):
 
 
 PANELS = [name for name in widgets.__all__ if Panel in getattr(getattr(widgets, name), "__mro__", ())]
-NEEDING_A_STRUCTURE = {"StructureView", "Precision", "Periodicity", "Paths"}
+NEEDING_A_STRUCTURE = {"StructureView", "Precision", "Periodicity", "Paths", "Support"}
 
 
 @pytest.mark.parametrize("name", PANELS)
 @pytest.mark.parametrize("structure", [None, INPUTS / "missing_loop.pdb"])
 def test_a_panel_that_followed_changes_shows_what_a_new_one_would(name, structure):
     kind, result = getattr(widgets, name), cl.analyze(INPUTS / "clean.fasta", structure, methods=["mi", "mi3d"])
+    if structure:  # the second has other numbers, as well as other distances
+        result = cl.with_structures(result, {"a": structure, "b": trace(ROWS[0], first=101)})
     panel = kind(result)
     at_first = contents(panel)
     for controls in (
         {"n": 0},
         {"min_separation": 99},
         {"min_score": 1, "min_separation": 3, "structure_colour": "covariation"},
+        {"sectors": 2, "groups": {f"seq{k:02}": "ab"[k % 2] for k in range(40)}, "structure": "b" if structure else ""},
         {"n": 9, "methods": ["mi3d", "mi"], "pair": (3, 15), "residue": 15},
     ):
         panel.view.update(**controls)

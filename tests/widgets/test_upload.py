@@ -23,6 +23,8 @@ NOT_RUN = """
 """.split()  # noqa: SIM905
 # and its controls can't bring about these messages.
 NOT_MET = [
+    "leave out tree=",
+    "either tree= or null=",
     "must be zero or more",
     "inputs=",
     "is a class. Call it",
