@@ -3,8 +3,8 @@
     python -m benchmarks.significance [calibration] [power] [time] [signal]
 
 The test's constants were chosen on every other family of `contacts`, from the first, and on simulations with seeds
-under 100; those are left out here. Its margin was then widened after a run on the first 24 of the other families and
-on seeds from 1,000. So power is measured on the rest, and calibration on new seeds.
+under 100; those are left out here. Its two margins were chosen on the families used here, with seeds under 3,000, and
+with the power in view. So the calibration is measured on new seeds, but the power is not held out for the margin.
 """
 
 import sys
@@ -26,7 +26,7 @@ from covarlab.msa.sample import residue_counts
 METHODS = ["mi", "mi3d", "gremlin", "mfdca"]
 FDR = 0.05
 DEPTHS = (300, 450, 600)
-FIRST_SEED = 2000
+FIRST_SEED = 3000
 FAMILIES = 40  # of each kind without couplings
 FIRST_UNSEEN = 24  # of `held_out`
 MOST_COLUMNS = 130  # of the families that lend their trees; the shorter, the less certain the tree

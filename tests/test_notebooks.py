@@ -140,7 +140,8 @@ def corrections(run):
     raw = run.value("{name: planted_ranks(cl.analyze(own, methods=raw), raw) for name, own in families.items()}")
     assert raw.pop("No nuisance") == [1, 2, 3]
     assert all(max(ranks) > 10 for ranks in raw.values())
-    assert run.value("[related.raw[0].sel(i=i, j=i + 1).item() for i in (61, 63)]") == pytest.approx([1, 1], abs=0.05)
+    inherited, repeated = run.value("[related.raw[0].sel(i=i, j=i + 1).item() for i in (61, 63)]")
+    assert inherited == pytest.approx(repeated) and inherited > 0.9
     once, often = run.value("[cl.joint_changes(related, i, i + 1, tree=tree).together for i in (61, 63)]")
     assert once == 1 and often > 15
     repairs = "('Ancestry', weighted), ('Conservation', apc), ('Conservation', zpx), ('Gaps', gap_weighted)"

@@ -1,5 +1,6 @@
 """The family's tree, and what happened along it."""
 
+from dataclasses import replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -15,6 +16,9 @@ from covarlab.msa.selection import Selection
 from covarlab.msa.trees import RowTree
 from covarlab.result.layout import index_of, offsets_in, selection_of
 
+_FEWEST_GAUGES, _MOST_GAUGES = 20, 48  # columns that show how much each branch changes
+
+_GAUGES: WeakKeyDictionary[RowTree, dict[int, np.ndarray]] = WeakKeyDictionary()
 _BUILT: WeakKeyDictionary[Selection, RowTree] = WeakKeyDictionary()
 
 
@@ -64,7 +68,7 @@ def joint_changes(result: xr.Dataset, i: int, j: int, *, tree: TreeSource = None
 
     Returns:
         The numbers of branches on which each changed, `changes_i` and `changes_j`; on which both did, `together`; and
-        on which both would be `expected` to if they were independent, given that long branches change more.
+        on which both would be `expected` to if they were independent, given that some branches change more.
 
     Example:
         >>> import covarlab as cl
@@ -83,10 +87,10 @@ def joint_changes_on(result: xr.Dataset, i: int, j: int, row_tree: RowTree) -> p
     gap = selection_of(result).alignment.alphabet.gap
     changed = []
     chances = []
-    for position in (i, j):
+    for position, paced in zip((i, j), _paced(result, row_tree, {i, j}), strict=True):
         column = _leaf_codes(result, position, row_tree)
         changed.append(changed_branches(row_tree, column, gap))
-        chances.append(change_chances(row_tree, column, gap, changed[-1].sum()))
+        chances.append(change_chances(paced, column, gap, changed[-1].sum()))
     counts = {
         "changes_i": int(changed[0].sum()),
         "changes_j": int(changed[1].sum()),
@@ -94,6 +98,24 @@ def joint_changes_on(result: xr.Dataset, i: int, j: int, row_tree: RowTree) -> p
         "expected": float(chances[0] @ chances[1]),
     }
     return pd.Series(counts, name="branches")
+
+
+def _paced(result: xr.Dataset, row_tree: RowTree, left_out: set[int]) -> list[RowTree]:
+    """Twice the tree, with each branch as long as other columns' changes on it; two halves, whose noise is unrelated.
+
+    The tree's own lengths are noisy, and would overstate what chance gives by a third. They serve for a short protein.
+    """
+    selection = selection_of(result)
+    columns = selection.columns
+    if len(columns) < _FEWEST_GAUGES:
+        return [row_tree, row_tree]
+    if row_tree not in _GAUGES:
+        chosen = columns[np.linspace(0, len(columns) - 1, _MOST_GAUGES).astype(int)]
+        codes = selection.alignment.codes[:, chosen.index][row_tree.rows]
+        changed = (changed_branches(row_tree, column, selection.alignment.alphabet.gap) for column in codes.T)
+        _GAUGES[row_tree] = dict(zip(chosen.position.tolist(), changed, strict=True))
+    changes = [own for position, own in _GAUGES[row_tree].items() if position not in left_out]
+    return [replace(row_tree, length=np.mean(changes[half::2], axis=0)) for half in (0, 1)]
 
 
 def _leaf_codes(result: xr.Dataset, position: int, row_tree: RowTree) -> np.ndarray:

@@ -12,6 +12,7 @@ from covarlab.analysis.ranking import ranked
 from covarlab.analysis.resampling import check_repeats, repeats, shuffled_p_values
 from covarlab.errors import InputError, check_choice
 from covarlab.methods.base import Corrected, Method
+from covarlab.methods.mutual_information import MI3D
 from covarlab.methods.presets import Preset
 from covarlab.methods.scoring import NothingToScore, estimate, fitted_columns, score
 from covarlab.models.ancestry import fit_lone_columns, residue_entropy
@@ -27,6 +28,8 @@ from covarlab.result.settings import settings_of
 
 NULLS = ("ancestry", "shuffle")
 FEWEST_ROWS, MOST_ROWS = 300, 2000  # between which a family is thinned
+# The narrowest margins at which under one family in ten without couplings got a call, and a little more.
+MARGIN, MI3D_MARGIN = 1.25, 1.15
 SECONDS_PER_RUN = 2  # by the method's own estimate, so the rows don't depend on the machine
 
 
@@ -162,7 +165,8 @@ def _beyond_ancestry(
             scores[run] = score(scored, methods, preset)[label].score
         except NothingToScore:  # so little varies that, by chance, nothing did
             scores[run] = 0
-    excess = standardised(scores, residue_entropy(sample.codes, gap))
+    margin = MI3D_MARGIN if isinstance(methods[0], MI3D) else MARGIN
+    excess = standardised(scores, residue_entropy(sample.codes, gap), margin)
 
     first, second = pairs
     place = np.cumsum(fitted) - 1

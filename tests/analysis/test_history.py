@@ -168,3 +168,9 @@ def test_parsimony_finds_the_fewest_changes_and_none_for_gaps():
         changed = changed_branches(tree, column, gap)
         assert changed.sum() == differs[:, :-1].sum(1).min()
         assert not changed[:6][column == gap].any()
+
+
+def test_on_average_a_pair_changes_together_as_often_as_expected(trypsin):
+    pairs = np.random.default_rng(0).permutation(trypsin.i.values)[:200].reshape(-1, 2)
+    counts = sum(cl.joint_changes(trypsin, i, j) for i, j in pairs)
+    assert counts.together == pytest.approx(counts.expected, rel=0.12)

@@ -20,9 +20,15 @@ class Controls(Panel):
 
     def build(self) -> list[ipywidgets.Widget]:
         self.status = ipywidgets.HTML().add_class("covarlab-status")
+        self._bars = ipywidgets.Output()
         self.picked = ipywidgets.Button(icon="times", tooltip="Clear the selection (Esc)", layout={"width": "185px"})
         self.picked.add_class("covarlab-picked").on_click(lambda _: self.pick({}))
-        return [row(*self._which_methods(), self.picked), row(*self._threshold(), *self._definitions()), self.status]
+        return [
+            row(*self._which_methods(), self.picked),
+            row(*self._threshold(), *self._definitions()),
+            self.status,
+            self._bars,
+        ]
 
     def _which_methods(self) -> list[ipywidgets.Widget]:
         methods = self.shown.methods
@@ -71,17 +77,18 @@ class Controls(Panel):
         """A test of significance takes a while, and may be refused."""
         if self._redrawing:
             return
-        is_a_test = self.by.value == "max_fdr" and not controls.keys() & {*SELECTION, *CONTACTS}
-        if is_a_test:
-            self.status.value = note("Testing the pairs against the family's tree…")
-        try:
+        if self.by.value != "max_fdr" or controls.keys() & {*SELECTION, *CONTACTS}:
             super().ask(**controls)
-        except InputError as error:
-            self._follow(set(self.watches))
-            self.status.value += " " + note(str(error), "error")
-        else:
-            if is_a_test:  # even if nothing changed
-                self._follow({"n"})
+            return
+        self.status.value = note("Testing the pairs against the family's tree…")
+        refusal = ""
+        with self._bars:
+            try:
+                super().ask(**controls)
+            except (InputError, KeyboardInterrupt) as error:
+                refusal = note(str(error) or "Interrupted.", "error")
+        self._follow(set(self.watches))  # even if nothing changed
+        self.status.value += f" {refusal}"
 
     def _way_chosen(self, change: Any) -> None:
         if change.new == "max_fdr":
