@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from os import PathLike
-from typing import TypeAlias, cast
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 
@@ -47,6 +47,7 @@ class Alignment:
         lengths: In an alignment of a complex, each chain's number of residues; otherwise None.
         aligned: For each of the file's columns, False if it is an insertion. None if the rows differ in length, as
             in an A3M, where lower case marks them.
+        origin: If `search` made it, that search's settings. A result keeps them.
 
     Example:
         >>> import covarlab as cl
@@ -67,6 +68,7 @@ class Alignment:
     annotations: dict[str, str] = field(default_factory=dict)
     lengths: tuple[int, ...] | None = None
     aligned: np.ndarray | None = None
+    origin: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
     def from_rows(
