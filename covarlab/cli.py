@@ -14,12 +14,17 @@ from covarlab.batch.jobs import TABLES
 from covarlab.errors import check_choice
 from covarlab.export.mutations import mutations_csv
 from covarlab.homology.modes import MODES
-from covarlab.io.files import check_writable
+from covarlab.io.files import check_writable, unzipped
 from covarlab.lab import DEFAULT_FOLDER, open_app, open_lab
 from covarlab.methods import METHODS
 from covarlab.methods.presets import PRESETS
 from covarlab.methods.scoring import TIME_LIMIT
+from covarlab.msa.query import is_file
+from covarlab.msa.search import EVALUE, ITERATIONS, MAX_HITS
+from covarlab.msa.writing import _WRITERS
 from covarlab.result.storage import check_target
+
+_REFERENCE_HELP = "a row's name or its index from 0; or a sequence that is not among the rows, or its file"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -45,6 +50,17 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=cl.__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
+    search = commands.add_parser("search", help="find a sequence's homologs, and write their alignment")
+    search.set_defaults(command=_search)
+    search.add_argument("query", help="a file with one protein, or the sequence itself")
+    search.add_argument(
+        "database", help="a FASTA file, plain or gzipped; or colabfold, which sends the sequence to a third party"
+    )
+    search.add_argument("-o", "--output", required=True, metavar="FILE", help="such as family.a3m, or .sto or .fasta")
+    search.add_argument("--iterations", type=int, default=ITERATIONS, help="the most rounds; by default, %(default)s")
+    search.add_argument("--evalue", type=float, default=EVALUE, help="of a hit, at most; by default, %(default)s")
+    search.add_argument("--max-hits", type=int, default=MAX_HITS, help="the most to keep; by default, %(default)s")
+
     run = commands.add_parser("run", help="score an alignment, and save the result")
     run.set_defaults(command=_run)
     run.add_argument("alignment", help="or a folder of alignments, or a .csv or .tsv table of jobs")
@@ -52,7 +68,7 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("-o", "--output", required=True, metavar="FILE", help="the result, a .nc file; for many, a folder")
     run.add_argument("--scheduler", metavar="ADDRESS", help="run many families on this Dask cluster")
     run.add_argument("-m", "--methods", nargs="+", action="extend", metavar="NAME", help=", ".join(METHODS))
-    run.add_argument("--reference", help="a row's name, or its index from 0")
+    run.add_argument("--reference", help=_REFERENCE_HELP)
     run.add_argument("--chain", nargs="+", help="the structure's chain, or one for each paired chain")
     run.add_argument("--positions", nargs=2, type=int, metavar=("FIRST", "LAST"))
     run.add_argument("--preset", choices=PRESETS, default="default")
@@ -82,7 +98,7 @@ def _parser() -> argparse.ArgumentParser:
         help="every substitution, as .csv or .nc; or the heat map, as .svg, .pdf or .png",
     )
     mutations.add_argument("--predictor", help="the heat map's; by default, function")
-    mutations.add_argument("--reference", help="a row's name, or its index from 0")
+    mutations.add_argument("--reference", help=_REFERENCE_HELP)
     mutations.add_argument("--chain", nargs="+", help="the structure's chain")
     mutations.add_argument("--variants", nargs="+", metavar="VARIANT", help="print these, such as M180T or E102K,G236S")
     mutations.add_argument("--scan", metavar="TABLE", help="print how well each predictor ranks these measurements")
@@ -120,9 +136,17 @@ def _parser() -> argparse.ArgumentParser:
 def _output(path: str, *inputs: str | None) -> Path:
     """The output's path, checked before any work is done."""
     target = check_writable(path)
-    if target in [Path(name).expanduser().resolve() for name in inputs if name]:
+    if target.exists() and any(target.samefile(Path(name).expanduser()) for name in inputs if name and is_file(name)):
         raise cl.InputError(f"{path} is an input, and would be overwritten. Choose another output.")
     return target
+
+
+def _search(args: argparse.Namespace) -> None:
+    output = _output(args.output, args.query, args.database)
+    check_choice("file type", unzipped(output).suffix.lower(), _WRITERS)
+    found = cl.search(args.query, args.database, iterations=args.iterations, evalue=args.evalue, max_hits=args.max_hits)
+    found.write(output)
+    print(f"Found {found.origin['hits']:,} homologs of {found.source}, and wrote {len(found):,} rows to {args.output}")
 
 
 def _run(args: argparse.Namespace) -> None:
@@ -133,7 +157,7 @@ def _run(args: argparse.Namespace) -> None:
     if Path(args.alignment).is_dir() or Path(args.alignment).suffix.lower() in TABLES:
         _run_many(args, options)
         return
-    output = _output(args.output, args.alignment, args.structure)
+    output = _output(args.output, args.alignment, args.structure, args.reference)
     check_target(output)
     result = cl.analyze(args.alignment, args.structure, **options)
     cl.save(result, output)
@@ -166,7 +190,7 @@ def _export(args: argparse.Namespace) -> None:
 
 def _mutations(args: argparse.Namespace) -> None:
     """With nothing else asked for, print the whole table."""
-    output = args.output and _output(args.output, args.input, args.structure, args.scan)
+    output = args.output and _output(args.output, args.input, args.structure, args.scan, args.reference)
     if output:
         check_choice("file type", output.suffix.lower(), (".csv", ".nc", ".svg", ".pdf", ".png"))
     if Path(args.input).suffix.lower() != ".nc":

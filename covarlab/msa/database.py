@@ -27,11 +27,11 @@ _ILLEGAL = 255
 
 
 class Block(NamedTuple):
-    """Consecutive sequences. In `sequences`, a pyhmmer block, each is named by its index into `titles`."""
+    """Consecutive sequences. Each of `sequences` is in pyhmmer's digital form, and named by its index into `titles`."""
 
     first: int  # how many sequences came before
     titles: list[str]
-    sequences: Any
+    sequences: list[Any]
     file_bytes: int  # how much of the file it stands for
 
 
@@ -126,7 +126,7 @@ class Database:
                 titles.append(title)
         if first == 0 and sequences:
             self._check_is_protein("".join(sequence.textize().sequence for sequence in sequences))
-        return Block(first, titles, easel.DigitalSequenceBlock(alphabet, sequences), file_bytes)
+        return Block(first, titles, sequences, file_bytes)
 
     def _check_is_protein(self, letters: str) -> None:
         if recognise(letters) is not PROTEIN:

@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 
 from covarlab.errors import InputError, TooLargeError
-from covarlab.msa.alphabet import Alphabet
+from covarlab.msa.alphabet import PROTEIN, Alphabet
 from covarlab.msa.parsed import Parsed
 
 MAX_ROWS = 2_000_000
@@ -14,6 +14,10 @@ INSERTED = (string.ascii_lowercase + ".").encode()
 
 _LEGAL = (string.ascii_letters + "-.~*?_").encode()
 _BLOCK = 1000  # rows at a time, to bound the memory
+
+
+class UnalignedError(InputError):
+    """Proteins whose rows differ in length, and which `search` could align."""
 
 
 def checked_rows(source: str, parsed: Parsed) -> list[str]:
@@ -64,7 +68,7 @@ def column_codes(source: str, parsed: Parsed, alphabet: Alphabet, aligned: np.nd
     rows = parsed.rows
     if aligned is None:
         kept = [row.encode().translate(alphabet.table, INSERTED) for row in rows]
-        _check_lengths(source, parsed.names, [len(row) for row in kept])
+        _check_lengths(source, parsed, alphabet, [len(row) for row in kept])
         return np.frombuffer(b"".join(kept), np.uint8).reshape(len(rows), -1)
     codes = np.empty((len(rows), aligned.sum()), np.uint8)
     for start in range(0, len(rows), _BLOCK):
@@ -73,17 +77,24 @@ def column_codes(source: str, parsed: Parsed, alphabet: Alphabet, aligned: np.nd
     return codes
 
 
-def _check_lengths(source: str, names: list[str], lengths: list[int]) -> None:
+def _check_lengths(source: str, parsed: Parsed, alphabet: Alphabet, lengths: list[int]) -> None:
     usual = Counter(lengths).most_common(1)[0][0]
     odd = [k for k, length in enumerate(lengths) if length != usual]
-    if odd == [len(lengths) - 1] and len(lengths) > 2 and lengths[-1] < usual:
-        fix = "The last row looks truncated: get the whole alignment, or align the sequences."
-    elif odd or not usual:
-        fix = "The sequences are not aligned: align them first, for example with MAFFT."
-    else:
+    if usual and not odd:
         return
-    example = f" ({names[odd[0]]!r} has {lengths[odd[0]]} columns, and most have {usual})" if odd else ""
-    raise InputError(f"{source}: the rows differ in length{example}. {fix}")
+    example = f" ({parsed.names[odd[0]]!r} has {lengths[odd[0]]} columns, and most have {usual})" if odd else ""
+    problem = f"{source}: the rows differ in length{example}."
+    cause = "The sequences are not aligned"
+    if odd == [len(lengths) - 1] and len(lengths) > 2 and lengths[-1] < usual:
+        if any("-" in row for row in parsed.rows):
+            raise InputError(f"{problem} The last row looks truncated: get the whole alignment.")
+        cause = "Unless the file is truncated, the sequences are not aligned"
+    if alphabet is not PROTEIN:
+        raise InputError(f"{problem} {cause}: align them first, for example with MAFFT.")
+    raise UnalignedError(
+        f"{problem} {cause}: align them to your sequence with search(sequence, file) or `covarlab search`, "
+        "or with a program such as MAFFT."
+    )
 
 
 def too_many_rows(source: str) -> TooLargeError:

@@ -14,13 +14,13 @@ class Match(NamedTuple):
     row: str
 
 
-def digital(sequences: Sequence[str]) -> Any:
-    """Protein sequences as HMMER takes them."""
+def digital(sequences: Sequence[str]) -> list[Any]:
+    """Protein sequences as HMMER takes them, each named by its index."""
     from pyhmmer import easel
 
     alphabet = easel.Alphabet.amino()
     texts = [easel.TextSequence(name=str(k), sequence=sequence) for k, sequence in enumerate(sequences)]
-    return easel.DigitalSequenceBlock(alphabet, [text.digitize(alphabet) for text in texts])
+    return [text.digitize(alphabet) for text in texts]
 
 
 def profile_of(rows: Sequence[str]) -> Any:
@@ -40,11 +40,12 @@ def profile_of(rows: Sequence[str]) -> Any:
     return builder.build_msa(alignment, background)[2]
 
 
-def compared(profile: Any, sequences: Any, **thresholds: Any) -> Any:
+def compared(profile: Any, sequences: list[Any], **thresholds: Any) -> Any:
     """HMMER's hits among some digital sequences. Threads may share the profile."""
-    from pyhmmer import plan7
+    from pyhmmer import easel, plan7
 
-    return plan7.Pipeline(profile.alphabet, **thresholds).search_hmm(profile.copy(), sequences)
+    block = easel.DigitalSequenceBlock(profile.alphabet, sequences)
+    return plan7.Pipeline(profile.alphabet, **thresholds).search_hmm(profile.copy(), block)
 
 
 def matches_of(hit: Any) -> list[Match]:

@@ -12,6 +12,7 @@ from covarlab.msa.reference import MAX_COLUMNS
 from covarlab.msa.titles import split_title
 
 SHORTEST_UNTITLED = 20  # residues; fewer letters are more likely a name than a protein
+_LONGEST_NAME = 60
 _LONGEST_WRAPPED_LINE = 130
 _MAX_BYTES = 50_000_000
 
@@ -50,10 +51,12 @@ def is_sequence(text: str) -> bool:
     text = text.strip()
     if text.startswith(">") or "\n" in text:
         return True
-    letters = re.sub(r"[^A-Z]", "", text.upper())
-    rare = sum(map(letters.count, "BJOUZ"))  # common in words, and nearly absent from proteins
-    is_like_a_path = re.search(r"[/\\_|]|\.\w{1,9}$", text)
-    return len(letters) >= SHORTEST_UNTITLED and rare <= 0.05 * len(letters) and not is_like_a_path
+    letters = re.sub(r"[^A-Za-z]", "", text)
+    if len(letters) < SHORTEST_UNTITLED or re.search(r"[/\\_|]|\.\w{1,9}$", text):
+        return False
+    rare = sum(map(letters.upper().count, "BJOUZ"))  # common in words, and nearly absent from proteins
+    has_capitalized_words = len(letters) < _LONGEST_NAME and not (letters.isupper() or letters.islower())
+    return rare <= 0.05 * len(letters) and not has_capitalized_words
 
 
 def _only_record(file: str, text: str) -> tuple[str, str]:

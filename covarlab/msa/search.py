@@ -4,19 +4,23 @@ import math
 import re
 import warnings
 from dataclasses import replace
+from functools import partial
 from importlib.metadata import version
-from typing import Any
 
 from covarlab.errors import InputError
+from covarlab.io import colabfold
 from covarlab.io.files import Source
 from covarlab.msa.alignment import Alignment, from_parsed
+from covarlab.msa.alphabet import PROTEIN
 from covarlab.msa.database import Database
+from covarlab.msa.formats import parse
 from covarlab.msa.hmmer import Match
 from covarlab.msa.parsed import Parsed
 from covarlab.msa.query import Query, read_query
-from covarlab.msa.rounds import Hit, last_round
+from covarlab.msa.rounds import Hit, iterate
 from covarlab.msa.titles import split_title
 
+COLABFOLD = "colabfold"
 ITERATIONS = 5
 EVALUE = 0.001
 MAX_HITS = 100_000
@@ -36,7 +40,9 @@ def search(
 
     Args:
         query: One protein: a path, an open file, or the sequence itself, with or without a FASTA title.
-        database: A FASTA file of proteins, plain or gzipped, of any size; your own unaligned homologs will do.
+        database: A FASTA file of proteins, plain or gzipped, of any size; your own unaligned homologs will do. Or
+            "colabfold", which sends the sequence to a third party: ColabFold's public MMseqs2 service, or the server
+            that the environment variable `COVARLAB_COLABFOLD_URL` names. That service chooses its own settings.
         iterations: The most rounds. The search ends sooner if a round finds nothing new.
         evalue: A hit must be so good that chance would give only this many like it in the database.
         max_hits: Only so many sequences are kept, the best.
@@ -44,6 +50,9 @@ def search(
     Returns:
         An `Alignment` with a column for each residue of the query, which is its first row. Each stretch that matches
         is a row, best first, named like `P12345/20-150` and with its description. `origin` holds the settings.
+
+    Raises:
+        ConnectionError: If the service gives no alignment. The message says why.
 
     Example:
         >>> import io
@@ -56,9 +65,14 @@ def search(
     """
     _check_settings(iterations, evalue, max_hits)
     own = read_query(query)
-    parsed, origin = _from_file(own, Database(database), int(iterations), float(evalue), int(max_hits))
-    alignment = from_parsed(f"{own.name} in {origin['database']}", parsed, "protein")
-    return replace(alignment, origin=origin)
+    if database != COLABFOLD:
+        return _from_file(own, Database(database), int(iterations), float(evalue), int(max_hits))
+    if (iterations, evalue, max_hits) != (ITERATIONS, EVALUE, MAX_HITS):
+        raise InputError("ColabFold's service sets its own iterations, E-value and number of hits. Leave them out.")
+    found = colabfold.fetch_homologs(own.sequence, partial(_from_service, own))
+    if len(found) == 1:
+        raise InputError(f"ColabFold's service found no homolog of {own.name!r}. Check the sequence.")
+    return found
 
 
 def _check_settings(iterations: int, evalue: float, max_hits: int) -> None:
@@ -69,10 +83,38 @@ def _check_settings(iterations: int, evalue: float, max_hits: int) -> None:
         raise InputError(f"The E-value can't be {evalue!r}. Give a number above 0, such as {EVALUE}.")
 
 
-def _from_file(
-    query: Query, database: Database, iterations: int, evalue: float, max_hits: int
-) -> tuple[Parsed, dict[str, Any]]:
-    found = last_round(query.sequence, database, iterations, evalue, max_hits)
+def _from_service(query: Query, texts: list[str]) -> Alignment:
+    """One alignment from the service's several, each of which starts with the query under a number."""
+    parsed = Parsed([query.name], [query.sequence], descriptions=[query.description])
+    for own in map(parse, texts):
+        if not own.rows or not _is_same(own.rows[0], query.sequence):
+            raise InputError("it does not start with the sequence that was sent")
+        parsed.names += own.names[1:]
+        parsed.descriptions += own.descriptions[1:]
+        parsed.rows += own.rows[1:]
+    try:
+        alignment = from_parsed(f"{query.name} in {COLABFOLD}", parsed, PROTEIN.name)
+    except InputError as error:
+        raise InputError("its rows are damaged") from error
+    origin = {
+        "program": "MMseqs2",
+        "database": COLABFOLD,
+        "server": colabfold.server_name(),
+        "mode": colabfold.MODE,
+        "hits": len(alignment) - 1,
+    }
+    return replace(alignment, origin=origin)
+
+
+def _is_same(returned: str, sent: str) -> bool:
+    """MMseqs2 may put its own letter for a rare one, such as X for U."""
+    if len(returned) != len(sent):
+        return False
+    return all(new == old for new, old in zip(returned, sent, strict=True) if old in PROTEIN.residues)
+
+
+def _from_file(query: Query, database: Database, iterations: int, evalue: float, max_hits: int) -> Alignment:
+    found, rounds = iterate(query.sequence, database, iterations, evalue, max_hits)
     hits = _without_query(found.hits, query)
     if not hits:
         raise InputError(
@@ -95,13 +137,13 @@ def _from_file(
         "version": version("pyhmmer"),
         "database": database.name,
         "iterations": iterations,
-        "iterations_run": found.number,
+        "iterations_run": rounds,
         "evalue": evalue,
         "max_hits": max_hits,
         "sequences_searched": found.searched,
         "hits": len(hits),
     }
-    return parsed, origin
+    return replace(from_parsed(f"{query.name} in {database.name}", parsed, PROTEIN.name), origin=origin)
 
 
 def _without_query(hits: list[Hit], query: Query) -> list[Hit]:

@@ -12,6 +12,7 @@ from covarlab.methods import esm
 from covarlab.widgets import Explorer, Export, Upload
 from covarlab.widgets.panels.wording import reworded
 from tests.helpers import INPUTS, ROWS, fasta, random_rows, trace_lines
+from tests.io.colabfold_server import archive, members, serving, state
 
 ROOT = Path(__file__).parents[2]
 PYTHON_ADVICE = re.compile(r"\w=|\w\((?!s\))|\b[a-z]+_[a-z_]+\b|pip install|`|\bPython\b|\bimport\b|name the methods")
@@ -44,6 +45,12 @@ NOT_MET = [
     " chain_lengths=",
     "from covarlab.widgets import",
 ]
+
+
+@pytest.fixture(autouse=True)
+def service(monkeypatch, tmp_path_factory):
+    with serving(monkeypatch, tmp_path_factory.mktemp("cache")) as server:
+        yield server
 
 
 def choose(slot, text, name="mine.txt"):
@@ -179,6 +186,33 @@ def test_the_example_s_structure_goes_with_its_alignment(monkeypatch):
     assert "clean.pdb" in page.heading.value
     choose(page.alignment, fasta(ROWS))
     assert page.structure.content is None
+
+
+def test_unaligned_sequences_are_aligned_to_the_first_on_request(service):
+    first, unrelated = random_rows(2, 60)
+    page = page_with(fasta([first, first[3:], unrelated, first[:30] + "WW" + first[30:]]))
+    assert "press “Align them to the first sequence”" in words(page.message) and page.button.disabled
+    assert not PYTHON_ADVICE.search(words(page)) and "the 4 in mine.txt is seq00" in words(page.finding)
+    page.finding.align.click()
+    assert "Aligned 2 of the 3 others to seq00" in words(page.message)
+    assert page.alignment.content.codes.shape == (3, 60) and not page.button.disabled
+    assert page.finding.children[0].layout.display == "none" and service.requests == []
+
+
+def test_one_sequence_goes_to_colabfold_only_on_a_press_beside_a_warning(service):
+    query, *hits = random_rows(20, 30)
+    page = page_with(fasta([query], ["mine"]))
+    page.button.click()
+    assert "use “Start from one sequence”" in words(page.message) and page.finding.unfold.value
+    assert f"third party, the ColabFold server at 127.0.0.1:{service.server_port}" in words(page.finding)
+    assert service.requests == []
+    page.finding.send.click()
+    assert "down for maintenance" in words(page.message) and not page.finding.send.disabled
+    service.replies = [state("COMPLETE"), archive(members(query, hits, []))]
+    page.finding.send.click()
+    assert "found 19 homologs of mine" in words(page.message)
+    page.button.click()
+    assert page.result.attrs["reference"] == "mine"
 
 
 def test_users_text_stays_text():

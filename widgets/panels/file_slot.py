@@ -47,7 +47,8 @@ class FileSlot(ipywidgets.HBox):
         self.remove.on_click(lambda _: self.load(None))
         self.load(None)
 
-    def load(self, source: Source | None) -> None:
+    def load(self, source: Any) -> None:
+        """Take whatever `read` takes, or None to empty the slot."""
         try:
             content = None if source is None else self._read(source)
         except (ValueError, OSError) as error:

@@ -18,6 +18,7 @@ from covarlab.widgets.panels.choices import Choices
 from covarlab.widgets.panels.explorer import Explorer
 from covarlab.widgets.panels.export import Export
 from covarlab.widgets.panels.file_slot import FileSlot
+from covarlab.widgets.panels.finding import Finding
 from covarlab.widgets.panels.keeping import Kept
 from covarlab.widgets.panels.quality import Quality
 from covarlab.widgets.panels.wording import reword_notes
@@ -26,7 +27,8 @@ from covarlab.widgets.panels.wording import reword_notes
 class Upload(Kept):
     """Upload an alignment and perhaps a structure, and explore them, with no code to write.
 
-    The reference is the alignment's first row until another is chosen, whatever the structure.
+    The reference is the alignment's first row until another is chosen, whatever the structure. Sequences that are not
+    aligned can be aligned to the first, and a single one can be sent to ColabFold's service for its homologs.
 
     Attributes:
         result, explorer: The last analysis, and its panel.
@@ -36,7 +38,8 @@ class Upload(Kept):
         self.result: Any = None
         self.explorer: Any = None
         self._example_structure: Any = None
-        self.alignment = FileSlot("Alignment", "FASTA, A3M, Stockholm or Clustal", cl.read_alignment, self._refuse)
+        self.finding = Finding(self._search)
+        self.alignment = FileSlot("Alignment", "FASTA, A3M, Stockholm or Clustal", self.finding.read, self._refuse)
         self.structure = FileSlot("Structure", "optional: PDB or mmCIF", read_file, self._refuse)
         self.button = ipywidgets.Button(description="Analyze", button_style="primary", disabled=True)
         self.example = ipywidgets.Button(description="Or try an example", layout={"width": "auto"})
@@ -47,8 +50,8 @@ class Upload(Kept):
         self._progress = ipywidgets.Output()
         self._holder = ipywidgets.VBox()
         style = ipywidgets.HTML(f"<style>{web_file('upload.css')}</style>", layout={"display": "none"})
-        files = row(self.alignment, self.structure, self.button, self.example, self.reminder)
-        form = ipywidgets.VBox([files, self.choices]).add_class("covarlab-live")
+        files = row(self.alignment, self.structure, self.button, self.finding.unfold, self.example, self.reminder)
+        form = ipywidgets.VBox([files, self.finding, self.choices]).add_class("covarlab-live")
         news = ipywidgets.VBox([self.message, self._progress]).add_class("covarlab-live").add_class("covarlab-news")
         super().__init__([style, form, news, self.heading, self._holder, Canvas()])
         reword_notes(self)
@@ -85,6 +88,20 @@ class Upload(Kept):
         self.structure.load(structure)
         self._example_structure = self.structure.content
         self._analyze()
+
+    def _search(self, search: Callable[[], cl.Alignment], outcome: Callable[[cl.Alignment], str]) -> None:
+        self.message.value = note("Searching…")
+        self.finding.align.disabled = self.finding.send.disabled = True
+        with self._progress:
+            try:
+                found = search()
+            except Exception as error:  # as in `_analyze`
+                self._refuse(error)
+            else:
+                self.alignment.load(found)
+                self.message.value = note(f"{outcome(found)} Now press Analyze.")
+        self._progress.clear_output()
+        self.finding.align.disabled = self.finding.send.disabled = False
 
     def _use_filters(self, filters: cl.Filters) -> None:
         self.choices.set_filters(asdict(filters))
