@@ -9,6 +9,7 @@ from covarlab.analysis.columns import by_column, column_conservation
 from covarlab.msa.alignment import AlignmentSource, read_alignment
 from covarlab.msa.alphabet import PROTEIN
 from covarlab.msa.filters import FilterChoice, coverage, identity_to, resolve_filters
+from covarlab.msa.paired import each_two_chains
 from covarlab.msa.parts import with_whole_query
 from covarlab.msa.sample import Sample
 from covarlab.msa.selection import Block, Selection, select
@@ -28,6 +29,10 @@ NO_SIGNAL = (
     "No covariation. The columns vary as independently as if each had been shuffled, so do not expect contacts at any "
     "depth. Check that the rows are real homologs, and not drawn from a profile."
 )
+NOT_BETWEEN = "This says nothing about contacts between the chains."
+ANOTHER_TEST = (
+    "Whether the chains covary at all is another test, that of the interface: wrongly paired rows are as deep."
+)
 SIGNAL_P = 0.001  # real families lie far below it
 FEWEST_FOR_SIGNAL = 20  # effective rows; with fewer, a real family may show none either
 
@@ -42,7 +47,8 @@ def assess(
 ) -> xr.Dataset:
     """Is this alignment good enough? Its depth, gaps and coverage after the filters, with a verdict. Nothing is scored.
 
-    The verdict rests on the depth, and on a quick test of whether the columns covary at all, for whatever reason.
+    The verdict rests on the depth, and on a quick test of whether the columns covary at all, for whatever reason. For a
+    complex it speaks of each chain by itself, and gives the paired depth. `interface` tests whether the chains covary.
 
     Returns:
         By position `i`: `effective_rows`, the share of `gaps`, and `conservation`. By `row` of the file: `coverage` of the
@@ -74,7 +80,7 @@ def assess(
         "rows": len(selection.rows),
         "effective_depth": selection.effective_rows,
         "signal_p": min(signal_p.values(), default=1.0),
-        "verdict": _verdict(selection, signal_p),
+        "verdict": _verdict(selection, signal_p) + _between_chains(selection),
     }
     return kinds.marked(xr.Dataset(variables, {"i": selection.columns.position}, totals), kinds.QUALITY)
 
@@ -101,6 +107,14 @@ def _verdict(selection: Selection, signal_p: Mapping[Block, float]) -> str:
             verdict = NO_SIGNAL
         else:
             verdict = next(text for least, text in VERDICTS if depth >= least)
+            if len(set(selection.columns.chain)) > 1:
+                verdict = verdict.replace(". Expect", ". Within each chain, expect")
         where = f"Positions {positions[0]}–{positions[-1]}: " if len(selection.blocks) > 1 else ""
         verdicts.append(where + verdict)
     return " ".join(verdicts) or "No position passes the filters."
+
+
+def _between_chains(selection: Selection) -> str:
+    """What to add for a complex: its paired depth, and what that can't tell."""
+    depths = [f"Chains {two.name} have {two.depth}." for two in each_two_chains(selection)]
+    return " ".join(["", NOT_BETWEEN, *depths, ANOTHER_TEST]) if depths else ""

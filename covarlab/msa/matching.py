@@ -51,13 +51,15 @@ class Match(NamedTuple):
     had_choice: bool
 
 
-def candidates(codes: Sequence[np.ndarray], species: Sequence[Sequence[str]], gap: int) -> list[Candidates]:
-    """The rows of each species that both families have. Each family's first row is its query, and is left out.
+def candidates(
+    codes: Sequence[np.ndarray], species: Sequence[Sequence[str]], gap: int, query: int = 0
+) -> list[Candidates]:
+    """The rows of each species that both families have. The `query` row of each is left out.
 
     Fragments count only as far as a species would otherwise have fewer pairs.
     """
     is_whole = [(own != gap).mean(1) >= MIN_COVERAGE for own in codes]
-    first, second = (_by_species(codes[side], species[side], is_whole[side], gap) for side in (0, 1))
+    first, second = (_by_species(codes[side], species[side], is_whole[side], gap, query) for side in (0, 1))
     found = []
     for label in sorted(first.keys() & second.keys()):
         both = first[label][:MOST_PARALOGS], second[label][:MOST_PARALOGS]
@@ -67,12 +69,14 @@ def candidates(codes: Sequence[np.ndarray], species: Sequence[Sequence[str]], ga
     return found
 
 
-def _by_species(codes: np.ndarray, species: Sequence[str], is_whole: np.ndarray, gap: int) -> dict[str, list[int]]:
+def _by_species(
+    codes: np.ndarray, species: Sequence[str], is_whole: np.ndarray, gap: int, query: int
+) -> dict[str, list[int]]:
     """Each species' rows: whole ones first, then by likeness to the query. The file's order has no effect."""
-    identity = identity_to(codes, 0, gap)
+    identity = identity_to(codes, query, gap)
     rows = defaultdict(list)
-    for row in sorted(range(1, len(codes)), key=lambda k: (not is_whole[k], -identity[k], codes[k].tobytes())):
-        if species[row]:
+    for row in sorted(range(len(codes)), key=lambda k: (not is_whole[k], -identity[k], codes[k].tobytes())):
+        if species[row] and row != query:
             rows[species[row]].append(row)
     return rows
 
@@ -99,13 +103,14 @@ class Matcher:
     def __init__(self, codes: Sequence[np.ndarray], species: Sequence[Candidates], gap: int) -> None:
         self._codes = codes
         self._whitenings = [
-            Whitening(own[rows], gap, _MOST_VARIABLES, _RIDGE) for own, rows in zip(codes, _rows(species), strict=True)
+            Whitening(own[rows], gap, _MOST_VARIABLES, _RIDGE)
+            for own, rows in zip(codes, rows_of(species), strict=True)
         ]
 
     def match(self, teachers: Sequence[Candidates], others: Sequence[Candidates], workers: Workers) -> list[Match]:
         """Fit on some species, and match both them and others."""
         taught = self._directions(teachers)
-        rows = _rows(teachers)
+        rows = rows_of(teachers)
         weights = [row_weights(own[kept]) ** 0.5 for own, kept in zip(self._codes, rows, strict=True)]
 
         def batch_of(species: list[Candidates]) -> _Batch:
@@ -130,7 +135,7 @@ class Matcher:
         ]
 
     def _directions(self, species: Sequence[Candidates]) -> list[np.ndarray]:
-        sides = zip(self._whitenings, self._codes, _rows(species), strict=True)
+        sides = zip(self._whitenings, self._codes, rows_of(species), strict=True)
         return [whitening.directions(codes[rows]) for whitening, codes, rows in sides]
 
 
@@ -150,7 +155,7 @@ class _Batch:
         return [(left @ right.T).astype(float) for left, right in zip(expected, found, strict=True)]
 
 
-def _rows(species: Sequence[Candidates]) -> list[np.ndarray]:
+def rows_of(species: Sequence[Candidates]) -> list[np.ndarray]:
     """For each family, the rows of one species after another."""
     return [np.concatenate(side) for side in zip(*species, strict=True)]
 

@@ -10,40 +10,50 @@ import scipy
 from covarlab.msa.weights import matches_needed, sequence_weights
 
 
-class Whitening:
-    """Fitted on `codes`, rows × columns. A variable is one residue in one column; the `most` that vary most are kept.
+class Variables:
+    """A variable is one `residue` in one `column`. Of those in `codes`, the `most` that vary most are kept."""
 
-    `ridge` is added to each variance, and so sets how weak a pattern is left as it is.
-    """
-
-    def __init__(self, codes: np.ndarray, gap: int, most: int, ridge: float) -> None:
+    def __init__(self, codes: np.ndarray, gap: int, most: int) -> None:
         self.gap = gap
-        weights = row_weights(codes)
-        counts = np.array([np.bincount(column, weights, gap + 1)[:gap] for column in codes.T])
+        self.weights = row_weights(codes)
+        counts = np.array([np.bincount(column, self.weights, gap + 1)[:gap] for column in codes.T])
         shares = counts / counts.sum(1, keepdims=True).clip(1e-9)
         spread = (counts * (1 - shares)).ravel()
         kept = np.sort(np.argsort(-spread, kind="stable")[: np.clip(np.count_nonzero(spread), 1, most)])
         self.column, self.residue = np.divmod(kept, gap)
         self._shares = shares.ravel()[kept].astype(np.float32)
 
-        weighted = self.centred(codes) * np.sqrt(weights / weights.sum()).astype(np.float32)[:, None]
-        covariance = weighted.T @ weighted
-        covariance[np.diag_indices(len(kept))] += ridge
-        self._root = scipy.linalg.cholesky(covariance, lower=True)
+    def is_known(self, codes: np.ndarray) -> np.ndarray:
+        """Whether each row has a residue in each variable's column: rows × variables."""
+        return codes[:, self.column] != self.gap
 
     def centred(self, codes: np.ndarray) -> np.ndarray:
-        """Whether each row has each residue, less the share of rows that do: rows × variables."""
-        letters = codes[:, self.column]
-        return ((letters == self.residue.astype(np.uint8)) - self._shares) * (letters != self.gap)
+        """Whether each row has each residue, less the share of rows that do; 0 at a gap."""
+        has = codes[:, self.column] == self.residue.astype(np.uint8)
+        return np.where(self.is_known(codes), has - self._shares, 0)
+
+
+class Whitening:
+    """Fitted on `codes`. `ridge` is added to each variance, and so sets how weak a pattern is left as it is."""
+
+    def __init__(self, codes: np.ndarray, gap: int, most_variables: int, ridge: float) -> None:
+        self._variables = Variables(codes, gap, most_variables)
+        shares = self._variables.weights / self._variables.weights.sum()
+        self._root = covariance_root(self._variables.centred(codes) * np.sqrt(shares)[:, None], ridge)
 
     def directions(self, codes: np.ndarray) -> np.ndarray:
         """Whitened rows of length 1. The product of two says how alike they are, rare residues counting most."""
-        rows = scipy.linalg.solve_triangular(self._root, self.centred(codes).T, lower=True, check_finite=False).T
+        centred = self._variables.centred(codes)
+        rows = scipy.linalg.solve_triangular(self._root, centred.T, lower=True, check_finite=False).T
         return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-9)
 
-    def direct(self, centred: np.ndarray) -> np.ndarray:
-        """Centred rows times the inverse covariance: what the other columns do not predict of each variable."""
-        return scipy.linalg.cho_solve((self._root, True), centred.T, check_finite=False).T
+
+def covariance_root(rows: np.ndarray, ridge: float) -> np.ndarray:
+    """The lower Cholesky factor of rowsᵀ rows + ridge, in single precision."""
+    rows = rows.astype(np.float32)
+    covariance = rows.T @ rows
+    covariance[np.diag_indices(len(covariance))] += ridge
+    return scipy.linalg.cholesky(covariance, lower=True)
 
 
 def row_weights(codes: np.ndarray) -> np.ndarray:
