@@ -140,6 +140,7 @@ ONCE: dict[str, Callable[[Generator], Alignment]] = {
     "true: all, with species": partial(true_pairing, rows=None),
     "true: all, no species": partial(true_pairing, titles=False, rows=None),
     "true: all, matched": lambda _: cl.pair_alignments(*mal()),
+    "false: all, paralogs all wrong": partial(wrong_paralogs, all_wrong=True, rows=None),
     **{
         f"true: {path.name.split('.')[0]}": partial(lambda own, _: cl.read_alignment(own), path)
         for path in sorted(FOLDER.glob("*.a3m.gz"))

@@ -17,6 +17,7 @@ from covarlab.work import Workers
 DRAWS = 24
 MATCHED_DRAWS = 12
 LEAST_P = 1e-4  # so few draws say nothing about the tail beyond it
+_MARGIN = 1.25  # widens the null: the strongest of many has a long tail, and the tree is only an estimate
 _STRONGEST = 5  # pairs of columns
 _MOST_VARIABLES = 1800
 _VARIABLES_PER_COLUMN = 10
@@ -34,11 +35,11 @@ class Trial(NamedTuple):
 
     @property
     def p(self) -> float:
-        """How likely one more new pairing is to be as strong, if the logarithms are normal (Student's t)."""
+        """How likely one more new pairing is to be as strong: Student's t on the logarithms, with a margin."""
         if self.observed <= 0 or self.null.min() <= 0:
             return 1.0
         logs = np.log(self.null)
-        spread = logs.std(ddof=1) * np.sqrt(1 + 1 / len(logs))
+        spread = _MARGIN * logs.std(ddof=1) * np.sqrt(1 + 1 / len(logs))
         if spread < 1e-4:  # pairing anew changes nothing
             return 1.0
         return max(LEAST_P, float(scipy.stats.t.sf((np.log(self.observed) - logs.mean()) / spread, len(logs) - 1)))
@@ -171,7 +172,7 @@ def _contrasts(values: np.ndarray, sisters: np.ndarray) -> np.ndarray:
 
 def _exchanged(species: Sequence[Candidates], rng: np.random.Generator) -> list[Candidates]:
     """Each species with the second family's rows of another, which has about as many."""
-    order = np.lexsort((rng.random(len(species)), [len(own.second) for own in species]))
+    order = np.lexsort((rng.random(len(species)), np.array([len(own.second) for own in species])))
     exchanged = list(species)
     for a, b in zip(order[::2].tolist(), order[1::2].tolist(), strict=False):
         exchanged[a] = Candidates(species[a].first, species[b].second)

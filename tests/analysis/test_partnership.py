@@ -124,9 +124,9 @@ def test_one_chain_is_refused():
         judged(family(chains()[0]))
 
 
-def test_p_from_few_draws_is_even_where_the_observed_is_one_more_of_them():
-    draws = np.random.default_rng(0).lognormal(size=(3000, 7))
-    assert np.mean([Trial(own[0], own[1:]).p < 0.05 for own in draws]) == pytest.approx(0.05, abs=0.012)
+def test_p_from_few_draws_holds_for_a_null_with_a_long_tail():
+    draws = np.random.default_rng(0).gumbel(10, 1, (2000, 13))
+    assert 0.02 < np.mean([Trial(own[0], own[1:]).p < 0.05 for own in draws]) < 0.05
 
 
 def test_assess_keeps_its_promise_to_within_the_chains():
