@@ -10,6 +10,7 @@ import random
 import subprocess
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
@@ -17,12 +18,13 @@ import numba
 import pandas as pd
 
 import covarlab as cl
+import covarlab.msa.database
 from benchmarks.families import DATA
 from covarlab.msa.search import EVALUE, ITERATIONS
 
-QUERIES = ["contacts/1a70A", "contacts/1bkrA", "contacts/1d1qA", "enzymes/1AST_A"]
+QUERIES = ["contacts/1a70A", "contacts/1abaA", "contacts/1d1qA", "enzymes/1AST_A"]
 # The most rows from each query's own family, and from each of the others.
-SIZES = {"small": (1000, 0), "large": (1000, 300)}
+SIZES = {"small": (1000, 0), "deep": (4000, 0), "large": (1000, 300)}
 
 
 def sequences_of(path: Path, most: int) -> list[str]:
@@ -58,6 +60,22 @@ def jackhmmer_hits(query: Path, database: Path, iterations: int) -> set[str]:
         return {line.split()[1].rpartition("/")[0] for line in lines if line.startswith("#=GS")}
 
 
+def placed_alike(ours: Path, theirs: Path) -> float:
+    """Of the residues in jackhmmer's columns, the share that we have in the same column, for hits with one row each."""
+    first, second = cl.read_alignment(ours), cl.read_alignment(theirs)
+    our_rows, their_rows = only_rows(first), only_rows(second)
+    shared = sorted(our_rows.keys() & their_rows.keys())
+    our_codes = first.codes[[our_rows[name] for name in shared]]
+    their_codes = second.codes[[their_rows[name] for name in shared]]
+    return float((our_codes == their_codes)[their_codes != second.alphabet.gap].mean())
+
+
+def only_rows(alignment: cl.Alignment) -> dict[str, int]:
+    names = [name.rpartition("/")[0] for name in alignment.names]
+    counts = Counter(names)
+    return {name: row for row, name in enumerate(names) if name and counts[name] == 1}
+
+
 def timed(find: Callable[..., set[str]], *args: object) -> tuple[set[str], float, float]:
     """The hits, and the seconds that they took by the clock and on all processors together."""
     start, used = time.perf_counter(), sum(os.times()[:4])
@@ -72,6 +90,7 @@ def compare(query: Path, database: Path, iterations: int) -> dict[str, float]:
         "jackhmmer's hits": len(theirs),
         "share found": len(ours & theirs) / len(theirs),
         "extra": len(ours - theirs),
+        "placed alike": placed_alike(*(query.with_suffix(ending) for ending in (".a3m", ".sto"))),
         "jackhmmer's seconds": their_seconds,
         "time ratio": seconds / their_seconds,
         "CPU ratio": cpu / their_cpu,
@@ -80,9 +99,12 @@ def compare(query: Path, database: Path, iterations: int) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sizes", nargs="*", default=list(SIZES), help=" or ".join(SIZES))
+    parser.add_argument("sizes", nargs="*", default=list(SIZES), help=", ".join(SIZES))
+    parser.add_argument("--streamed", action="store_true", help="read the file in each round, as if it were huge")
     parser.add_argument("--iterations", type=int, default=ITERATIONS)
     args = parser.parse_args()
+    if args.streamed:
+        covarlab.msa.database.KEPT_LETTERS = 0
     with tempfile.TemporaryDirectory() as folder:
         query, database = Path(folder, "query.fasta"), Path(folder, "database.fasta")
         for size in args.sizes:

@@ -112,10 +112,8 @@ class Database:
         table = _code_table(alphabet.symbols)
         titles: list[str] = []
         sequences = []
-        for record in re.split(r"\n[ \t]*>", text) if "\n " in text or "\n\t" in text else text.split("\n>"):
+        for record in re.split(r"\n[ \t]*>", re.sub(r"\n[#;].*", "", text)):
             title, _, body = record.partition("\n")
-            if "#" in body or ";" in body:
-                body = re.sub(r"(?m)^[#;].*", "", body)
             codes = body.rstrip("* \t\n").encode().translate(table, _NOT_RESIDUES)
             if _ILLEGAL in codes:
                 raise self._illegal_letter(title, body)

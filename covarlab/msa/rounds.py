@@ -4,27 +4,28 @@ Each round compares the sequences with a profile, which is built from the hits o
 P-value times the number of sequences, which is known only at the file's end. So blocks give P-values, and the
 thresholds are applied afterwards.
 
-Aligning a hit costs as much as dismissing a hundred other sequences, and jackhmmer aligns every hit in every round.
-Here a hit that is beyond doubt is *settled*: it keeps its row until the end, and is then aligned to the last profile.
+Aligning a hit costs as much as dismissing about a hundred other sequences, and jackhmmer aligns every hit in every round.
+Here a hit that a profile of the family has put beyond doubt is *settled*: later rounds skip it. At the end it is
+aligned to the last profile without being scored again, since rows from different profiles would blur the covariation.
 """
 
 import heapq
 from array import array
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import partial
-from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from covarlab.msa.database import Block, Database
-from covarlab.msa.hmmer import Match, compared, digital, matches_of, profile_of
+from covarlab.msa.hmmer import Match, Profile, aligned, compared, matches_of, profile_of
 from covarlab.work import Workers
 
 PROFILE_ROWS = 20_000  # more add little to a profile, and HMMER pads each of them for all the others' insertions
 _REPORTED = 10.0  # HMMER multiplies a domain's P-value by the number of sequences that reach this E-value
 _SETTLED_MARGIN = 1e-3  # a settled hit's P-value is at most this share of the threshold,
-_SETTLED_COVERAGE = 0.8  # and it is aligned over this share of the query, or of itself
+_SETTLED_COVERAGE = 0.5  # and it is aligned over this share of the query, or of itself
+_SLACK = 10  # residues by which a settled hit's end may grow, beyond the columns that it lacked
 _HITS_PER_TASK = 50
 
 
@@ -39,62 +40,45 @@ class Hit(NamedTuple):
     matches: list[Match]
 
 
-class Thresholds(NamedTuple):
-    """The largest P-values that count."""
-
-    sequence: float
-    domain: float
-
-    def passed(self, hits: Iterable[Hit]) -> list[Hit]:
-        """The hits that count, best first, each with only the matches that do."""
-        kept = []
-        for hit in hits:
-            matches = [match for match in hit.matches if match.p <= self.domain]
-            if matches and hit.p <= self.sequence:
-                kept.append(hit._replace(matches=matches))
-        return sorted(kept)
-
-
 class Round(NamedTuple):
     """What one pass through the database found."""
 
     hits: list[Hit]
     significant: int  # more than the hits, if those were limited
     searched: int
-    thresholds: Thresholds
 
 
 def iterate(query: str, database: Database, iterations: int, evalue: float, max_hits: int) -> tuple[Round, int]:
     """Search until a round finds nothing new, or for so many iterations. Returns the last round, and its number."""
-    found = Round([], 0, 0, Thresholds(0, 0))
+    found = Round([], 0, 0)
     for number in range(1, iterations + 1):
         before = found.hits
         rows = _rows_of(before)
-        settled = {hit.place: hit for hit in before if _is_settled(hit, len(query), found.thresholds)}
-        with Workers(f"search, round {number} of up to {iterations}", database.file_bytes) as workers:
+        by_profile = before if number > 2 else []  # the first round had only the query to align to
+        settled = {hit.place: hit for hit in by_profile if _is_settled(hit, len(query), evalue / found.searched)}
+        with Workers(f"search, round {number} of up to {iterations}", 1 + database.file_bytes) as workers:
             profile = workers.call(profile_of, [query, *rows[:: len(rows) // PROFILE_ROWS + 1]])
             found = _round(profile, database, settled, evalue, max_hits, workers)
         has_new = {hit.place for hit in found.hits} - {hit.place for hit in before}
         if not has_new and len(_rows_of(found.hits)) <= len(rows):
             break
-    fresh = [hit for hit in found.hits if hit.place not in settled]
     realigned = _realigned(profile, [hit for hit in found.hits if hit.place in settled])
-    return found._replace(hits=found.thresholds.passed(fresh + realigned)), number
+    return found._replace(hits=[realigned.get(hit.place, hit) for hit in found.hits]), number
 
 
 def _rows_of(hits: list[Hit]) -> list[str]:
     return [match.row for hit in hits for match in hit.matches]
 
 
-def _is_settled(hit: Hit, columns: int, thresholds: Thresholds) -> bool:
+def _is_settled(hit: Hit, columns: int, threshold: float) -> bool:
     """Whether a better profile would change little about a hit."""
-    aligned = min(match.last - match.first + 1 for match in hit.matches)
-    is_whole = aligned >= _SETTLED_COVERAGE * min(columns, len(hit.sequence))
-    return is_whole and hit.p <= _SETTLED_MARGIN * thresholds.sequence
+    match, *others = hit.matches
+    is_whole = match.last - match.first + 1 >= _SETTLED_COVERAGE * min(columns, len(hit.sequence))
+    return is_whole and not others and hit.p <= _SETTLED_MARGIN * threshold
 
 
 def _round(
-    profile: Any, database: Database, settled: Mapping[int, Hit], evalue: float, max_hits: int, workers: Workers
+    profile: Profile, database: Database, settled: Mapping[int, Hit], evalue: float, max_hits: int, workers: Workers
 ) -> Round:
     reported = max(_REPORTED, evalue)
     hits = list(settled.values())
@@ -108,11 +92,16 @@ def _round(
         if len(hits) > 1.5 * max_hits:
             hits = heapq.nsmallest(max_hits, hits)
     evalues = np.asarray(p_values) * searched
-    thresholds = Thresholds(evalue / max(searched, 1), evalue / max(int(np.sum(evalues <= reported)), 1))
-    return Round(thresholds.passed(hits)[:max_hits], int(np.sum(evalues <= evalue)), searched, thresholds)
+    domain_threshold = evalue / max(np.sum(evalues <= reported), 1)
+    kept = []
+    for hit in sorted(hits):
+        matches = [match for match in hit.matches if match.p <= domain_threshold]
+        if matches and hit.p * searched <= evalue:
+            kept.append(hit._replace(matches=matches))
+    return Round(kept[:max_hits], int(np.sum(evalues <= evalue)), searched)
 
 
-def _block_hits(profile: Any, settled: Mapping[int, Hit], evalue: float, block: Block) -> tuple[Block, list[Hit]]:
+def _block_hits(profile: Profile, settled: Mapping[int, Hit], evalue: float, block: Block) -> tuple[Block, list[Hit]]:
     """The hits that are not settled, and would reach an E-value if the database ended with this block."""
     others = [own for place, own in enumerate(block.sequences, block.first) if place not in settled]
     hits = []
@@ -123,14 +112,22 @@ def _block_hits(profile: Any, settled: Mapping[int, Hit], evalue: float, block: 
     return block, hits
 
 
-def _realigned(profile: Any, hits: list[Hit]) -> list[Hit]:
+def _realigned(profile: Profile, hits: list[Hit]) -> dict[int, Hit]:
+    """Settled hits in a later profile's columns, by their place."""
+
     def some(start: int) -> list[Hit]:
         own = hits[start : start + _HITS_PER_TASK]
-        return [
-            own[int(found.name)]._replace(p=found.pvalue, negative_score=-found.score, matches=matches_of(found))
-            for found in compared(profile, digital([hit.sequence for hit in own]))
-        ]
+        stretches = [_surroundings(hit.matches[0]) for hit in own]
+        matches = aligned(profile, [hit.sequence for hit in own], stretches)
+        return [hit._replace(matches=[match]) for hit, match in zip(own, matches, strict=True)]
 
     starts = range(0, len(hits), _HITS_PER_TASK)
     with Workers("aligning the hits", len(starts)) as workers:
-        return list(chain.from_iterable(workers.map(some, starts)))
+        return {hit.place: hit for task in workers.map(some, starts) for hit in task}
+
+
+def _surroundings(match: Match) -> slice:
+    """The part of a sequence into which a match might grow."""
+    lacks_before = len(match.row) - len(match.row.lstrip("-"))
+    lacks_after = len(match.row) - len(match.row.rstrip("-"))
+    return slice(max(match.first - 1 - lacks_before - _SLACK, 0), match.last + lacks_after + _SLACK)

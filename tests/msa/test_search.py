@@ -1,13 +1,14 @@
 import gzip
 import io
 import json
+import re
 import shutil
 import subprocess
 
 import pytest
 
 import covarlab as cl
-from benchmarks.search import jackhmmer_hits
+from benchmarks.search import jackhmmer_hits, placed_alike
 from covarlab.cli import main
 from covarlab.msa import database
 from covarlab.msa.outside import with_reference
@@ -63,10 +64,16 @@ def test_it_finds_what_jackhmmer_finds_and_later_rounds_find_more(need, shared, 
     counts = []
     for iterations in (1, 4):
         theirs = jackhmmer_hits(*files, iterations)
-        ours = {name.split("/")[0] for name in cl.search(*files, iterations=iterations).names[1:]}
+        found = cl.search(*files, iterations=iterations)
+        ours = {name.split("/")[0] for name in found.names[1:]}
         assert len(ours & theirs) >= 0.98 * max(len(theirs), len(ours))
         counts.append(len(ours))
     assert counts[1] > 1.5 * counts[0]
+    for row in range(1, len(found)):  # many of these were aligned again at the end
+        k, first, last = map(int, re.findall(r"\d+", found.names[row]))
+        assert found.sequence(row)[0] == others[k][first - 1 : last]
+    found.write(tmp_path / "ours.a3m")
+    assert placed_alike(tmp_path / "ours.a3m", tmp_path / "query.sto") > 0.96
 
 
 @pytest.mark.parametrize(

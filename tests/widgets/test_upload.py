@@ -21,6 +21,7 @@ NOT_RUN = """
     covarlab/batch covarlab/homology covarlab/kernels covarlab/cli.py covarlab/lab.py covarlab/workshop.py
     covarlab/docstrings.py covarlab/models/potts.py covarlab/models/simulation.py covarlab/msa/writing.py
     covarlab/msa/indexing.py covarlab/result/score_numbering.py widgets/panels/wording.py
+    covarlab/msa/pairing.py covarlab/msa/species.py
 """.split()  # noqa: SIM905
 # and its controls can't bring about these messages.
 NOT_MET = [
@@ -44,6 +45,9 @@ NOT_MET = [
     "must be two different positions",
     " chain_lengths=",
     "from covarlab.widgets import",
+    "with pair_alignments, or give analyze",
+    "are paired already, give",
+    "that interface() returned",
 ]
 
 
