@@ -7,6 +7,7 @@ from covarlab.analysis.contacts import chance, contacts_found, precision, precis
 from covarlab.analysis.curves import average
 from covarlab.analysis.graphs import hubs, indirect_path, indirect_paths, transitivity, transitivity_by_separation
 from covarlab.analysis.history import joint_changes, tree
+from covarlab.analysis.interface import interface
 from covarlab.analysis.mutations import mutations
 from covarlab.analysis.numbering import position
 from covarlab.analysis.overlap import agreement, intersections, overlap
@@ -22,7 +23,7 @@ from covarlab.analysis.subfamilies import group_residues, specificity
 from covarlab.analysis.summary import summary
 from covarlab.analysis.variants import compensation, score_variants
 from covarlab.batch.running import analyze_many
-from covarlab.data import example, example_groups, example_scan, example_structures
+from covarlab.data import example, example_database, example_groups, example_partners, example_scan, example_structures
 from covarlab.docstrings import add_shared_arguments
 from covarlab.errors import ConvergenceError, InputError, TooLargeError
 from covarlab.export.mutations import write_mutations
@@ -45,6 +46,8 @@ from covarlab.models.potts import PottsModel
 from covarlab.models.simulation import plant, simulate
 from covarlab.msa.alignment import Alignment, read_alignment
 from covarlab.msa.filters import Filters
+from covarlab.msa.pairing import pair_alignments, paired_rows
+from covarlab.msa.search import search
 from covarlab.pipeline import analyze, analyze_rows
 from covarlab.result.other_programs import add_scores
 from covarlab.result.placement import with_structure
@@ -94,7 +97,9 @@ __all__ = [
     "contacts_found",
     "covariation",
     "example",
+    "example_database",
     "example_groups",
+    "example_partners",
     "example_scan",
     "example_structures",
     "fetch_arsc",
@@ -104,6 +109,7 @@ __all__ = [
     "hubs",
     "indirect_path",
     "indirect_paths",
+    "interface",
     "intersections",
     "joint_changes",
     "load",
@@ -111,6 +117,8 @@ __all__ = [
     "maxsub",
     "mutations",
     "overlap",
+    "pair_alignments",
+    "paired_rows",
     "paper_claims",
     "partners",
     "periodicity",
@@ -124,6 +132,7 @@ __all__ = [
     "read_structure",
     "save",
     "score_variants",
+    "search",
     "sectors",
     "settings",
     "significance",

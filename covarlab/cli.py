@@ -21,7 +21,7 @@ from covarlab.methods.presets import PRESETS
 from covarlab.methods.scoring import TIME_LIMIT
 from covarlab.msa.query import is_file
 from covarlab.msa.search import EVALUE, ITERATIONS, MAX_HITS
-from covarlab.msa.writing import _WRITERS
+from covarlab.msa.writing import WRITERS
 from covarlab.result.storage import check_target
 
 _REFERENCE_HELP = "a row's name or its index from 0; or a sequence that is not among the rows, or its file"
@@ -143,7 +143,7 @@ def _output(path: str, *inputs: str | None) -> Path:
 
 def _search(args: argparse.Namespace) -> None:
     output = _output(args.output, args.query, args.database)
-    check_choice("file type", unzipped(output).suffix.lower(), _WRITERS)
+    check_choice("file type", unzipped(output).suffix.lower(), WRITERS)
     found = cl.search(args.query, args.database, iterations=args.iterations, evalue=args.evalue, max_hits=args.max_hits)
     found.write(output)
     print(f"Found {found.origin['hits']:,} homologs of {found.source}, and wrote {len(found):,} rows to {args.output}")
@@ -176,6 +176,9 @@ def _run_many(args: argparse.Namespace, options: dict[str, Any]) -> None:
             options["executor"] = stack.enter_context(Client(args.scheduler)).get_executor(pure=False)
         report = cl.analyze_many(args.alignment, output=args.output, **options)
     print(", ".join(f"{count} {status}" for status, count in report.status.value_counts().items()), "in", args.output)
+    if "verdict" in report:
+        for name, verdict in report["verdict"].dropna().items():
+            print(f"  {name}: {verdict.partition('. ')[0]}")
     if failures := "".join(f"\n  {name}: {error}" for name, error in report.error.items() if error):
         raise cl.InputError(f"These jobs failed:{failures}")
 

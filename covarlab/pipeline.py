@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from covarlab.errors import InputError
-from covarlab.io.files import Source
+from covarlab.io.files import FilePath, Source
 from covarlab.methods import DEFAULTS, PLAIN_DEFAULTS, MethodChoice, parameters_of, resolve
 from covarlab.methods.presets import preset_named
 from covarlab.methods.records import IMPORTED, MethodRecord
@@ -16,6 +16,8 @@ from covarlab.msa.alignment import Alignment, AlignmentSource, read_alignment
 from covarlab.msa.alphabet import PROTEIN
 from covarlab.msa.filters import FilterChoice, resolve_filters
 from covarlab.msa.indexing import RowChoice, chosen_rows
+from covarlab.msa.outside import with_reference
+from covarlab.msa.pairing import pairing_of
 from covarlab.msa.parts import with_whole_query
 from covarlab.msa.reference import has_query
 from covarlab.msa.selection import select
@@ -33,7 +35,7 @@ def analyze(
     structure: Source | Structure | None = None,
     *,
     methods: MethodChoice | None = None,
-    reference: str | int | None = None,
+    reference: FilePath | int | None = None,
     chain: ChainChoice = None,
     positions: Sequence[int] | None = None,
     preset: str = "default",
@@ -49,9 +51,10 @@ def analyze(
 
     Args:
         methods: Names, or method objects that carry other settings. By default mi3d, gremlin and mfdca, led for
-            a single protein chain by consensus; only then may a very deep alignment be thinned.
+            proteins by consensus; only then may a very deep alignment be thinned.
         reference: The row whose residues are the positions: its name, a part of its name, or its index from 0. By
-            default the first or, if that has gaps, the row that best matches the structure.
+            default the first or, if that has gaps, the row that best matches the structure. A protein sequence that
+            is not among the rows, as text or a file, is aligned to them and added as the last.
         preset: "default", or "paper" for the settings of Clark et al. 2014.
         time_limit: Work that is estimated to take more seconds than this is refused.
 
@@ -73,7 +76,10 @@ def analyze(
         raise InputError(f"{alignment.source} holds only one sequence. Covariation needs an alignment of many.")
     lengths = alignment.lengths if lengths is None else lengths
     alignment = with_whole_query(alignment, lengths)
-    row = _reference_row(alignment, structure, reference, chain)
+    if reference is None:
+        row = _default_row(alignment, structure, chain)
+    else:
+        alignment, row = with_reference(alignment, reference)
     filters = resolve_filters(filters, preset)
     selection = select(alignment, row, filters, positions, lengths)
     columns = selection.columns
@@ -84,8 +90,10 @@ def analyze(
             "or choose a shorter reference."
         )
     by_default = methods is None and defaults.leads_with_consensus
-    if by_default and alignment.alphabet is PROTEIN and not columns.chain.any():
+    if by_default and alignment.alphabet is PROTEIN:
         chosen = resolve(DEFAULTS, defaults)
+    if len(set(columns.chain)) > 1:
+        chosen = resolve([method.for_complex() for method in chosen], defaults)
     shapes = [selection.affordable_shape(block) if by_default else selection.shape(block) for block in selection.blocks]
     check_cost(chosen, shapes, alignment.alphabet, time_limit)
     placement = structure and find_placement(alignment, structure, chain, assembly, row, lengths, columns.index)
@@ -101,6 +109,8 @@ def analyze(
         result,
         covarlab=__version__,
         alignment=alignment.source,
+        origin=dict(alignment.origin),
+        pairing=pairing_of(alignment),
         alphabet=alignment.alphabet,
         reference=alignment.names[row],
         reference_index=row,
@@ -157,11 +167,7 @@ def analyze_rows(result: xr.Dataset, rows: RowChoice) -> xr.Dataset:
     return layout.with_structures_of(fewer, result.sel(i=shared, j=shared))
 
 
-def _reference_row(
-    alignment: Alignment, structure: Structure | None, reference: str | int | None, chain: ChainChoice
-) -> int:
-    if reference is not None:
-        return alignment.find(reference)
+def _default_row(alignment: Alignment, structure: Structure | None, chain: ChainChoice) -> int:
     if structure is None or has_query(alignment):
         return 0
     return match_structure(alignment, structure, chain if chain is None or isinstance(chain, str) else chain[0]).row

@@ -59,6 +59,25 @@ def example_groups(name: str) -> Path:
     return FOLDER / "examples" / f"{name}_groups.csv.gz"
 
 
+def example_database() -> Path:
+    """A small FASTA file of unaligned proteins, to try `search` on: 900 DHFRs, 400 rhomboids and 400 serine proteases.
+
+    Returns:
+        Its path.
+    """
+    return FOLDER / "examples" / "proteins.fasta.gz"
+
+
+def example_partners() -> tuple[Path, Path, Path]:
+    """Two subunits of ABC transporters, MalG and MalK, with several paralogs to a species, to try `pair_alignments` on.
+
+    Returns:
+        The paths of the two alignments, and of a table of the true partners, which are known from their operons.
+    """
+    folder = FOLDER / "partners"
+    return folder / "malg.fasta.gz", folder / "malk.fasta.gz", folder / "mal_partners.csv.gz"
+
+
 def example_scan(name: str) -> Path:
     """The measured effects of substitutions in a bundled family, to try `compare_scan` on.
 

@@ -19,7 +19,7 @@ _INTRODUCTION = """\
 
 These names, and what the other pages show, are the public interface. `help()` on any of them says the same as this
 page, which `python docs/make_api.py` writes from their docstrings. `covarlab.__version__` is the release. The commands
-are `covarlab run`, `export`, `mutations`, `align`, `lab` and `app`, and each takes `--help`.
+are `covarlab search`, `run`, `export`, `mutations`, `align`, `lab` and `app`, and each takes `--help`.
 """
 
 

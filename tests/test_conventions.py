@@ -21,7 +21,8 @@ ORDER = """
 PUBLIC = {name: item for module in MODULES for name, item in public(module).items()}
 MAIN = """
     analyze top_pairs partners precision position summary save assess align simulate plant potts_model read_alignment
-    Alignment PottsModel mutations score_variants compare_scan Explorer View Page plot_contact_map
+    Alignment PottsModel mutations score_variants compare_scan significance sectors specificity support
+    with_structures search pair_alignments interface Explorer View Page plot_contact_map
 """.split()  # noqa: SIM905
 
 

@@ -125,6 +125,15 @@ def mechanism(run):
     assert run.value("support.overall.values") == pytest.approx([0.55] * 5, abs=0.04)
 
 
+def from_a_sequence(run):
+    found = run.value("pd.Series(alignment.descriptions[1:]).value_counts().to_dict()")
+    assert list(found) == ["dhfr family"] and found["dhfr family"] > 880
+    assert run.value("cl.precision(cl.top_pairs(result, n=79))") > 0.8
+    assert rises(run.value("is_right.groupby(confidence).mean().values")) and run.value("is_right.mean()") > 0.85
+    assert "The chains covary" in run.printed and "across wrong species" in run.printed
+    assert run.value("between.number_i[:20].between(70, 100).mean()") > 0.8
+
+
 def upload(run):
     assert any("application/vnd.jupyter.widget-view+json" in output.get("data", {}) for output in run.outputs)
 
@@ -184,6 +193,7 @@ FACTS = {
     "03_jeong2010": jeong,
     "04_mutations": mutations,
     "05_mechanism": mechanism,
+    "06_from_a_sequence": from_a_sequence,
     "upload": upload,
     "1_covariation": covariation,
     "2_corrections": corrections,

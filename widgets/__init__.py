@@ -11,6 +11,7 @@ from covarlab.widgets.panels.explorer import Explorer
 from covarlab.widgets.panels.export import Export
 from covarlab.widgets.panels.history import History
 from covarlab.widgets.panels.homologs import PairExplorer
+from covarlab.widgets.panels.interface import Interface
 from covarlab.widgets.panels.keeping import Figure
 from covarlab.widgets.panels.mechanism import Sectors, Subfamilies, Support
 from covarlab.widgets.panels.mutations import Mutations
@@ -29,6 +30,7 @@ __all__ = [
     "Export",
     "Figure",
     "History",
+    "Interface",
     "Mutations",
     "Network",
     "Overlap",

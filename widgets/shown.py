@@ -190,7 +190,8 @@ class Shown:
 
         def values() -> np.ndarray:
             if level == "max_fdr":
-                return np.sort(self.significance.fdr.values[tuple(self.ranked(lead))])[:MAX_PAIRS]
+                fdr = self.significance.fdr.values[tuple(self.ranked(lead))]
+                return np.sort(fdr[~np.isnan(fdr)])[:MAX_PAIRS]
             matrix = self.result[level.removeprefix("min_")].sel(algorithm=lead).values
             pairs = (
                 self.ranked(lead) if lead != self.view.tested else ranking.ranked(self.result, lead, self.separation)

@@ -9,6 +9,7 @@ from covarlab.analysis.columns import by_column, column_conservation
 from covarlab.msa.alignment import AlignmentSource, read_alignment
 from covarlab.msa.alphabet import PROTEIN
 from covarlab.msa.filters import FilterChoice, coverage, identity_to, resolve_filters
+from covarlab.msa.outside import with_reference
 from covarlab.msa.paired import each_two_chains
 from covarlab.msa.parts import with_whole_query
 from covarlab.msa.sample import Sample
@@ -64,7 +65,8 @@ def assess(
     alignment = read_alignment(alignment)
     lengths = lengths or alignment.lengths
     alignment = with_whole_query(alignment, lengths)
-    selection = select(alignment, alignment.find(reference), resolve_filters(filters), positions, lengths)
+    alignment, row = with_reference(alignment, reference)
+    selection = select(alignment, row, resolve_filters(filters), positions, lengths)
     codes = alignment.codes.take(selection.columns.index, axis=1)
     gap = alignment.alphabet.gap
     variables = {

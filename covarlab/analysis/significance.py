@@ -12,7 +12,6 @@ from covarlab.analysis.ranking import ranked
 from covarlab.analysis.resampling import check_repeats, repeats, shuffled_p_values
 from covarlab.errors import InputError, check_choice
 from covarlab.methods.base import Corrected, Method
-from covarlab.methods.mutual_information import MI3D
 from covarlab.methods.presets import Preset
 from covarlab.methods.scoring import NothingToScore, estimate, fitted_columns, score
 from covarlab.models.ancestry import fit_lone_columns, residue_entropy
@@ -28,8 +27,6 @@ from covarlab.result.settings import settings_of
 
 NULLS = ("ancestry", "shuffle")
 FEWEST_ROWS, MOST_ROWS = 300, 2000  # between which a family is thinned
-# The narrowest margins at which under one family in ten without couplings got a call, and a little more.
-MARGIN, MI3D_MARGIN = 1.25, 1.15
 SECONDS_PER_RUN = 2  # by the method's own estimate, so the rows don't depend on the machine
 
 
@@ -47,7 +44,8 @@ def significance(
 
     In those, every column evolves alone along the family's tree, at its own rate and with its own residues and gaps.
     A pair is judged by how far it stands above its own scores there, so the order can differ from that of the scores.
-    Covariation that many columns share, as a subfamily's, counts as background.
+    Covariation that many columns share, as a subfamily's, counts as background. Where paralogs were matched by
+    covariation, the pairs between chains are not tested: `interface` judges those as a whole.
 
     To bound the time, a family is first thinned to 2,000 rows; or, if the method is slow on so many positions, to as
     few as 300. The real and the null alignments then have the same rows.
@@ -84,6 +82,10 @@ def significance(
     selection = _affordable(whole, methods) if null == "ancestry" else whole
     check_repeats(selection, methods, shuffles)
     tested = ranked(result, method, min_separation)
+    if made.matched_by_covariation:
+        tested = tested[:, np.equal(*result.chain_i.values[tested])]
+        if not tested.size:
+            raise InputError("Matching paralogs creates covariation between chains, so those pairs can't be tested.")
     columns = offsets_in(selection, result)[tested]
     rng = np.random.default_rng(seed)
     record: dict[str, Any] = {"method": method, "null": null, "shuffles": shuffles, "seed": seed}
@@ -165,8 +167,7 @@ def _beyond_ancestry(
             scores[run] = score(scored, methods, preset)[label].score
         except NothingToScore:  # so little varies that, by chance, nothing did
             scores[run] = 0
-    margin = MI3D_MARGIN if isinstance(methods[0], MI3D) else MARGIN
-    excess = standardised(scores, residue_entropy(sample.codes, gap), margin)
+    excess = standardised(scores, residue_entropy(sample.codes, gap))
 
     first, second = pairs
     place = np.cumsum(fitted) - 1

@@ -39,7 +39,7 @@ def summary_lines(result: xr.Dataset, supported: xr.Dataset | None) -> list[str]
     """The lines of `summary`, given what `support` found."""
     methods = methods_of(result)
     made = settings_of(result)
-    lines = [_overview(result, made), *_blocks(made), *_missing_chains(made)]
+    lines = [_overview(result, made), *_blocks(made), *_missing_chains(made), *_pairing(made)]
     for predictor in filter(made.predicts_contacts, methods):
         lines.append(
             f"{predictor} predicts contacts, partly from what proteins are like in general, "
@@ -48,6 +48,17 @@ def summary_lines(result: xr.Dataset, supported: xr.Dataset | None) -> list[str]
     if supported is not None:
         lines += [*_several(made), *result.attrs["structure_match"].split("\n"), *_disagreements(supported)]
     return lines
+
+
+def _pairing(made: Settings) -> Iterator[str]:
+    if len({part.chain for part in made.parts}) < 2:
+        return
+    if made.matched_by_covariation:
+        yield (
+            f"{made.matched_by_covariation:,} of the {made.pairing['paired']:,} pairs of rows were matched among paralogs "
+            "by covariation, which creates some even between unrelated families"
+        )
+    yield "Scores between chains mean little unless the chains covary; the interface's verdict says whether they do"
 
 
 def _several(made: Settings) -> Iterator[str]:

@@ -22,13 +22,13 @@ Arguments = dict[str, Any]
 
 TABLES = (".csv", ".tsv")
 _NOT_ALIGNMENTS = (*STRUCTURES, *TABLES, ".xlsx", ".nc", ".md", ".ipynb")
-_FILES = ("alignment", "structure")
-_COLUMNS = ("name", *signature(analyze).parameters)
+_FILES = ("alignment", "structure", "partner")
+_COLUMNS = ("name", "partner", *signature(analyze).parameters)
 _OTHER_TITLES = {"pdb": "structure", "cif": "structure", "ref": "reference"}
 
 
 def list_jobs(jobs: Jobs) -> dict[str, Arguments]:
-    """By each job's name, its arguments for `analyze`."""
+    """By each job's name, its arguments for `analyze`, and any `partner` to pair its alignment with."""
     if isinstance(jobs, str | os.PathLike):
         path = Path(jobs).expanduser()
         jobs = _in_folder(path) if path.is_dir() else _in_file(path)
@@ -41,7 +41,8 @@ def list_jobs(jobs: Jobs) -> dict[str, Arguments]:
         arguments: Arguments = dict(job if isinstance(job, Mapping) else zip(_FILES, files, strict=False))
         if not isinstance(arguments.get("alignment"), str | os.PathLike):
             raise InputError(f"Job {number}, {job!r}, has no alignment. Give its path, or remove the job.")
-        name = str(arguments.pop("name", None) or unzipped(Path(arguments["alignment"])).stem)
+        families = [unzipped(Path(arguments[key])).stem for key in ("alignment", "partner") if arguments.get(key)]
+        name = str(arguments.pop("name", None) or "+".join(families))
         if name.lower() in taken or Path(name).name != name:
             raise InputError(
                 f"The job name {name!r} is repeated, or is no file name. Give each job a name, in a table."
@@ -84,7 +85,7 @@ def _in_file(path: Path) -> list[Arguments]:
     for job in jobs:
         for key in job.keys() & _FILES:
             beside = path.parent / Path(job[key]).expanduser()
-            if key == "alignment" or beside.exists():
+            if key != "structure" or beside.exists():
                 job[key] = beside
     return jobs
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import time
+from collections.abc import Mapping
 from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import dataclass
@@ -14,12 +15,14 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from covarlab.analysis.partnership import partnership
 from covarlab.batch.executors import Lost, run_locally, run_on
 from covarlab.batch.jobs import Jobs, list_jobs
 from covarlab.errors import InputError, check_choice
 from covarlab.io.files import FilePath
 from covarlab.methods import DEFAULTS, parameters_of, resolve
 from covarlab.msa.filters import resolve_filters
+from covarlab.msa.pairing import pair_alignments
 from covarlab.pipeline import analyze
 from covarlab.result.kinds import FORMAT_VERSION
 from covarlab.result.storage import save, saved_attributes
@@ -42,14 +45,14 @@ def analyze_many(
     Args:
         jobs: A folder, in which a structure belongs to the alignment of the same name. Or a table (a DataFrame, .csv or
             .tsv) with the column `alignment`, and any of `name`, `structure`, `reference`, `chain`, `lengths` and
-            `assembly`. Or a list of alignments, of (alignment, structure), or of dictionaries of `analyze`'s arguments.
+            `assembly`; to screen pairs of proteins, `partner` is a second alignment, for `pair_alignments`. Or a list of alignments, of (alignment, structure), or of dictionaries of `analyze`'s arguments.
         executor: By default, one process to a core. A cluster's workers must see the same files.
         output: The folder for the results, each as NAME.nc. One that you have changed is never replaced.
         options: `analyze`'s keywords, for every job.
 
     Returns:
         By `name`, each job's `status` ("done", "failed", or "skipped" if it was done before with the same inputs and
-        settings), its `path` and its `error`.
+        settings), its `path` and its `error`. If any is a complex, also `interface`'s `p` and `verdict`.
     """
     for keyword in options:
         check_choice("option", keyword, signature(analyze).parameters)
@@ -62,25 +65,39 @@ def analyze_many(
     rows = {}
     with closing(outcomes), progress_bar("families", len(planned), delay=1) as bar:
         for job, outcome in outcomes:
-            status, error = ("failed", outcome.reason) if isinstance(outcome, Lost) else outcome
-            rows[job.name] = {"name": job.name, "status": status, "path": None if error else job.path, "error": error}
+            status, error, judged = ("failed", outcome.reason, {}) if isinstance(outcome, Lost) else outcome
+            path = None if error else job.path
+            rows[job.name] = {"name": job.name, "status": status, "path": path, "error": error, **judged}
             bar.update()
     return pd.DataFrame([rows[job.name] for job in planned]).set_index("name")
 
 
-def _run(job: _Job) -> tuple[str, str]:
-    """The status and the error. The worker saves the result itself, so that it outlives the driver."""
+def _run(job: _Job) -> tuple[str, str, dict[str, Any]]:
+    """The status, the error and a complex's verdict. The worker saves the result, so that it outlives the driver."""
     try:
         inputs = _digest_of_inputs(job.arguments)
         if _saved_digests(job.path)[0] == inputs:
-            return "skipped", ""
+            return "skipped", "", _verdict_in(saved_attributes(job.path))
         _check_unchanged(job.path)
-        result = analyze(**job.arguments)
+        result = _analyzed(**job.arguments)
         _make_way(job.path)
         save(result.assign_attrs(fingerprint=f"{inputs}:{_digest_of_contents(result)}"), job.path)
     except Exception as error:  # whatever it is, it fails only this job
-        return "failed", str(error) or repr(error)
-    return "done", ""
+        return "failed", str(error) or repr(error), {}
+    return "done", "", _verdict_in(result.attrs)
+
+
+def _analyzed(alignment: Any, partner: Any = None, **arguments: Any) -> xr.Dataset:
+    """A complex keeps its verdict, so that a later run can report it without the work."""
+    result = analyze(alignment if partner is None else pair_alignments(alignment, partner), **arguments)
+    if len(set(result.chain_i.values)) < 2:
+        return result
+    judged = partnership(result)
+    return result.assign_attrs(interface_p=judged.p, interface_verdict=judged.verdict)
+
+
+def _verdict_in(attributes: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: attributes[f"interface_{name}"] for name in ("p", "verdict") if f"interface_{name}" in attributes}
 
 
 def _saved_digests(path: Path) -> tuple[str, str]:

@@ -34,7 +34,7 @@ METHODS: dict[str, type[Method]] = {
     )
 }
 PLAIN_DEFAULTS = ("mi3d", "gremlin", "mfdca")
-DEFAULTS = ("consensus", *PLAIN_DEFAULTS)  # for one protein chain
+DEFAULTS = ("consensus", *PLAIN_DEFAULTS)  # for proteins
 
 MethodChoice = str | Method | Iterable[str | Method]
 

@@ -73,6 +73,10 @@ class Method(ABC):
         left_open = [setting.name for setting in fields(self) if getattr(self, setting.name) is BY_PRESET]
         return replace(self, label=self.label or self.name, **{name: getattr(preset, name) for name in left_open})
 
+    def for_complex(self) -> Self:
+        """This method as it runs on a paired alignment."""
+        return self
+
     @abstractmethod
     def cost(self, rows: int, columns: int, q: int) -> Cost:
         """An estimate, made before any work."""

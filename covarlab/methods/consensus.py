@@ -1,8 +1,9 @@
 """Contact prediction by a small convolutional network over other methods' maps and the columns' profiles."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import scipy
@@ -11,13 +12,18 @@ from threadpoolctl import threadpool_limits
 from covarlab.errors import InputError
 from covarlab.methods.base import Combined, Fit, Method
 from covarlab.methods.corrections import apc, zpx
-from covarlab.models import local_structure
+from covarlab.models import interface, local_structure
 from covarlab.models.networks import Features, Network, load, residual_network
 from covarlab.msa.profile import PROPERTIES
 from covarlab.msa.sample import Sample
 from covarlab.work import Cost, Workers
 
 _COMPENSATING = ("hydropathy", "charge", "volume")
+_BETWEEN_CHAINS = "gremlin"  # a further input, for a complex
+# The network was fitted on single chains, so pairs between two are shown to it as far apart in a long one.
+_FAR_APART, _LONGEST = 80, 260
+
+Block = tuple[np.ndarray, ...]  # what indexes the pairs between two chains
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,7 +31,8 @@ class Consensus(Combined):
     """Predict which residues of a protein touch, with a network that was fitted to known structures.
 
     It reads the maps of `mi` and `mfdca` and the columns' profiles, so it knows more than covariation, and helps most
-    in shallow alignments. The score is the probability that two Cβ atoms lie within 8 Å. Pairs between chains get NaN.
+    in shallow alignments. The score is the probability that two Cβ atoms lie within 8 Å. In a complex it also reads
+    `gremlin`, for the pairs between chains. Their probabilities assume that the chains touch: `interface` tests that.
 
     Args:
         inputs: The labels of the methods that it reads. It was fitted on these, at their usual settings.
@@ -40,7 +47,7 @@ class Consensus(Combined):
 
     name = "consensus"
     colour = "#EE3377"
-    parameter_files = ("consensus", "local_structure")  # of contacts, and of the local structure that it reads
+    parameter_files: ClassVar[tuple[str, ...]] = ("consensus", "local_structure", interface.WEIGHTS)
     predicts_contacts = True
     cheaper = "mfdca"
 
@@ -50,8 +57,12 @@ class Consensus(Combined):
     def cost(self, rows: int, columns: int, q: int) -> Cost:
         return Cost(1e-5 * columns**2 + 1e-7 * rows * columns, 1000 * columns**2 + 60 * rows * columns)
 
+    def for_complex(self) -> Self:
+        return self if _BETWEEN_CHAINS in self.inputs else replace(self, inputs=(*self.inputs, _BETWEEN_CHAINS))
+
     def check_inputs(self, inputs: Sequence[Method]) -> None:
         fitted_on = type(self).inputs
+        inputs = inputs[:-1] if self.inputs[-1] == _BETWEEN_CHAINS else inputs
         if len(inputs) != len(fitted_on):
             raise InputError(f"{self.name} was fitted on {', '.join(fitted_on)}. Leave inputs= as it is.")
         for name, method in zip(fitted_on, inputs, strict=True):
@@ -61,24 +72,57 @@ class Consensus(Combined):
                 raise InputError(f"{self.name} was fitted on the usual {name}. Give your variant a label of its own.")
 
     def combine(self, sample: Sample, fits: Sequence[Fit]) -> Fit:
-        network, local_network = (load(name, self.member) for name in self.parameter_files)
-        logits = np.full((sample.shape[1],) * 2, np.nan)
-        with Workers(self.name) as workers, threadpool_limits(1, "blas"):
-            for own in sample.chains:
-                block = np.ix_(own, own)
-                raws = {name: fit.raw[block] for name, fit in zip(type(self).inputs, fits, strict=True)}
-                pairs = network.inputs("pairs", describe_pairs(sample, own, raws))
-                positions = network.inputs("positions", local_structure.features(sample.codes[:, own], local_network))
-                logits[block] = _mean_logits(network, pairs, positions, workers)
+        names = (*type(self).inputs, _BETWEEN_CHAINS)
+        logits, interfaces = self.describe_interfaces(sample, {k: fit.raw for k, fit in zip(names, fits, strict=False)})
+        for between, described in interfaces:
+            logits[between] = logits.T[between] = interface.log_odds(described)
         np.fill_diagonal(logits, np.nan)
         return Fit(logits, scipy.special.expit(logits), probability=scipy.special.expit(logits))
+
+    def describe_interfaces(
+        self, sample: Sample, raws: Mapping[str, np.ndarray]
+    ) -> tuple[np.ndarray, list[tuple[Block, interface.Described]]]:
+        """The log-odds of contacts within chains; and for each two chains, what the interface model reads of them."""
+        network, local_network = (load(name, self.member) for name in self.parameter_files[:2])
+
+        def pairs_of(own: np.ndarray) -> np.ndarray:
+            own_raws = {name: raws[name][np.ix_(own, own)] for name in type(self).inputs}
+            return network.inputs("pairs", describe_pairs(sample, own, own_raws))
+
+        logits = np.full((sample.shape[1],) * 2, np.nan)
+        chains = sample.chains
+        interfaces = []
+        with Workers(self.name) as workers, threadpool_limits(1, "blas"):
+            features = [local_structure.features(sample.codes[:, own], local_network) for own in chains]
+            positions = [network.inputs("positions", own) for own in features]
+            for own, along in zip(chains, positions, strict=True):
+                one_way = _mean_logits(network, pairs_of(own), along, along, workers)
+                logits[np.ix_(own, own)] = (one_way + one_way.T) / 2
+            if _BETWEEN_CHAINS not in raws or len(chains) == 1:
+                return logits, []
+
+            contacts = scipy.special.expit(logits)
+            np.fill_diagonal(contacts, 1)
+            sides = [
+                interface.Side(known, contacts[np.ix_(own, own)]) for known, own in zip(features, chains, strict=True)
+            ]
+            depth = sample.usual_weights.sum()
+            couplings = apc(raws[_BETWEEN_CHAINS], sample.chain)
+            for a, b in combinations(range(len(chains)), 2):
+                pairs, size = pairs_of(np.r_[chains[a], chains[b]]), len(chains[a])
+                there = _mean_logits(network, pairs[:size, size:], positions[a], positions[b], workers)
+                back = _mean_logits(network, pairs[size:, :size], positions[b], positions[a], workers)
+                between = np.ix_(chains[a], chains[b])
+                maps = (there + back.T) / 2, couplings[between], sample.both_present[between]
+                interfaces.append((between, interface.describe(sides[a], sides[b], *maps, depth)))
+        return logits, interfaces
 
 
 @dataclass(frozen=True, kw_only=True)
 class ConsensusESM2(Consensus):
     """Predict which residues touch as `Consensus` does, with the ESM-2 language model's map as one more input.
 
-    It needs the `esm` extra: `pip install ".[esm]"`.
+    It needs the `esm` extra: `pip install ".[esm]"`. Pairs between chains get NaN.
 
     Args:
         inputs: The labels of the methods that it reads. It was fitted on these, at their usual settings.
@@ -91,18 +135,23 @@ class ConsensusESM2(Consensus):
 
     inputs: Sequence[str] = ("mi", "mfdca", "esm2")
 
+    def for_complex(self) -> Self:
+        return self
+
 
 def describe_pairs(sample: Sample, own: np.ndarray, raws: Mapping[str, np.ndarray]) -> Features:
-    """What is known of each pair of one chain's columns, given the methods' raw maps: each columns × columns × 1."""
+    """What is known of each pair of one or two chains' columns, given the methods' raw maps: each columns × columns × 1."""
     weights = sample.usual_weights
     size = len(own)
     separation = np.abs(np.subtract.outer(sample.places[own], sample.places[own]))
+    chain = np.zeros(size, int) if sample.chain is None else sample.chain[own]
+    separation[np.not_equal.outer(chain, chain)] = _FAR_APART
     maps = {
         "log_separation": np.log1p(separation) / 2 - 1.5,
         **{f"separation_{k}": separation == k for k in (0, 1, 2)},
         "nearness": 4 / (1 + separation),
         "both_present": sample.both_present[np.ix_(own, own)] - 1,
-        "length": np.log(size / 150),
+        "length": np.log((size if chain[0] == chain[-1] else min(size, _LONGEST)) / 150),
         "depth": np.log(weights.sum() / size) / 2,
         **{name: _signed_coupling(sample.codes[:, own], weights, PROPERTIES[name]) for name in _COMPENSATING},
     }
@@ -110,7 +159,7 @@ def describe_pairs(sample: Sample, own: np.ndarray, raws: Mapping[str, np.ndarra
         if method == "esm2":
             maps[method] = language_channel(raw)
         else:
-            corrected = apc(raw)
+            corrected = apc(raw, chain)
             maps[method] = _standard(raw)
             maps[f"{method}_apc"] = _standard(corrected)
             maps[f"{method}_zpx"] = np.arcsinh(zpx(corrected)) / 2 if size > 2 else 0
@@ -130,14 +179,16 @@ def network_input(pairs: Any, rows: Any, columns: Any, embed: Any, xp: Any = np)
     return xp.concatenate([pairs, xp.broadcast_to(a, both.shape), xp.broadcast_to(b, both.shape), both], 2)
 
 
-def _mean_logits(network: Network, pairs: np.ndarray, positions: np.ndarray, workers: Workers) -> np.ndarray:
-    """The log-odds of each contact, averaged over the members and over (i, j) and (j, i)."""
+def _mean_logits(
+    network: Network, pairs: np.ndarray, rows: np.ndarray, columns: np.ndarray, workers: Workers
+) -> np.ndarray:
+    """The log-odds of each contact, averaged over the members."""
     mean = np.zeros(pairs.shape[:2], np.float32)
     for member in network.members:
-        values = network_input(pairs, positions, positions, member["embed"])
+        values = network_input(pairs, rows, columns, member["embed"])
         logits = residual_network(values, member, network.architecture["dilations"], workers)[..., 0]
         mean += logits / len(network.members)
-    return (mean + mean.T) / 2
+    return mean
 
 
 def _standard(scores: np.ndarray) -> np.ndarray:

@@ -3,19 +3,19 @@
 import numpy as np
 import scipy
 
+MARGIN = 1.25  # the real excess is divided by this, because the tree that the null follows is only an estimate
 _COLUMNS_PER_MODE = 20
 _MOST_IN_A_MODE = 3  # standard deviations; so that one strong pair can't be a mode by itself
 _HALF_WEIGHT_ENTROPY = 0.5  # nats
 _TAIL = 50  # null values
 
 
-def standardised(scores: np.ndarray, entropy: np.ndarray, margin: float) -> np.ndarray:
+def standardised(scores: np.ndarray, entropy: np.ndarray) -> np.ndarray:
     """Scores as an excess that can be compared between pairs. A pair with an invariant column gets −∞.
 
     Args:
         scores: Alignments × columns × columns: the real alignment's first, and then the null's.
         entropy: Of each real column.
-        margin: The real excess is divided by this, because the tree that the null follows is only an estimate.
     """
     varies = entropy > 0
     excess = np.full(scores.shape, -np.inf, np.float32)
@@ -30,7 +30,7 @@ def standardised(scores: np.ndarray, entropy: np.ndarray, margin: float) -> np.n
     pairs = np.triu_indices(varies.sum(), 1)
     real, *null = (scipy.stats.median_abs_deviation(matrix[pairs]) for matrix in z)
     roughness = real / np.mean(null) if real > np.mean(null) > 0 else 1
-    z[0] /= margin * roughness
+    z[0] /= MARGIN * roughness
 
     # A nearly invariant column's score rests on a few changes, and so on a few branches being right.
     weight = np.sqrt(entropy[varies] / (entropy[varies] + _HALF_WEIGHT_ENTROPY))

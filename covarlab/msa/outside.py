@@ -12,7 +12,7 @@ from covarlab.msa.alphabet import PROTEIN
 from covarlab.msa.encoding import INSERTED
 from covarlab.msa.hmmer import Match, compared, digital, matches_of, profile_of
 from covarlab.msa.query import Query, is_file, is_sequence, read_query
-from covarlab.msa.writing import _as_a3m
+from covarlab.msa.writing import as_a3m
 
 _PROFILE_ROWS = 2000
 _LARGEST_P = 1e-5  # an unrelated sequence matches this well once in 100,000 tries
@@ -40,7 +40,7 @@ def _is_outside(alignment: Alignment, text: str) -> bool:
 def _with_sequence(alignment: Alignment, query: Query) -> Alignment:
     if alignment.alphabet is not PROTEIN:
         raise InputError(f"{alignment.source} holds nucleotides, so its reference must be one of its rows. Name one.")
-    rows = [_as_a3m(row, alignment.aligned) for row in alignment.rows]
+    rows = [as_a3m(row, alignment.aligned) for row in alignment.rows]
     profile = profile_of(rows[:: len(rows) // _PROFILE_ROWS + 1])
     hits = compared(profile, digital([query.sequence]))
     matches = [match for hit in hits for match in matches_of(hit) if match.p <= _LARGEST_P]

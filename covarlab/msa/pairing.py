@@ -17,7 +17,7 @@ from covarlab.msa.parsed import Parsed
 from covarlab.msa.reference import named_spans
 from covarlab.msa.species import SpeciesSource, shared_species
 from covarlab.msa.titles import one_word
-from covarlab.msa.writing import _as_a3m
+from covarlab.msa.writing import as_a3m
 
 _NOTE = re.compile(
     r"(?:species=(?P<species>\S+) )?(?:confidence=(?P<confidence>[01]\.\d+) )?"
@@ -174,10 +174,10 @@ class _Family:
         """A row as an A3M holds it."""
         written = self.alignment.rows[row]
         if len(written) == len(self._columns):
-            return _as_a3m(written, np.ones(len(written), bool))
+            return as_a3m(written, np.ones(len(written), bool))
         is_column = np.zeros(len(written), bool)
         is_column[self.alignment.offsets(row)[self._columns]] = True
-        return _as_a3m(written, is_column)
+        return as_a3m(written, is_column)
 
     def rows_besides(self, paired: list[int]) -> list[int]:
         return sorted(set(range(1, len(self.alignment))) - set(paired))

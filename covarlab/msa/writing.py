@@ -30,16 +30,16 @@ def write_alignment(path: FilePath, parsed: Parsed, alphabet: Alphabet, aligned:
     """Write in the format that the path's ending names. `parsed.annotations` have one character to a column."""
     name = Path(path).name.lower()
     ending = Path(name.removesuffix(".gz")).suffix
-    if ending not in _WRITERS:
-        raise InputError(f"Can't write {path}: its ending names no format. Use one of {', '.join(_WRITERS)}.")
+    if ending not in WRITERS:
+        raise InputError(f"Can't write {path}: its ending names no format. Use one of {', '.join(WRITERS)}.")
     plain = replace(
         parsed,
         names=[one_word(name) for name in parsed.names],
-        rows=[_as_a3m(row, aligned) for row in parsed.rows],
+        rows=[as_a3m(row, aligned) for row in parsed.rows],
         descriptions=[one_line(text) for text in parsed.descriptions],
     )
     try:
-        data = "\n".join([*_WRITERS[ending](plain, alphabet), ""]).encode()
+        data = "\n".join([*WRITERS[ending](plain, alphabet), ""]).encode()
     except InputError as error:
         raise type(error)(f"Can't write {path}: {error}.") from None
     with replacing(path) as scratch:
@@ -126,7 +126,7 @@ def _nexus(parsed: Parsed, alphabet: Alphabet) -> list[str]:
     ]
 
 
-_WRITERS: dict[str, Callable[[Parsed, Alphabet], list[str]]] = {
+WRITERS: dict[str, Callable[[Parsed, Alphabet], list[str]]] = {
     **dict.fromkeys([".fasta", ".fa", ".afa", ".fas", ".faa"], _fasta),
     ".a3m": _a3m,
     ".a2m": _a2m,
@@ -154,7 +154,7 @@ def _beside(names: list[str], rows: list[str]) -> list[str]:
     return [f"{name:{width}} {row}" for name, row in zip(names, rows, strict=True)]
 
 
-def _as_a3m(row: str, aligned: np.ndarray | None) -> str:
+def as_a3m(row: str, aligned: np.ndarray | None) -> str:
     if aligned is None:
         return row.translate(_PLAIN_GAPS)
     as_column, as_insertion = (

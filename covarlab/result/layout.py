@@ -222,7 +222,8 @@ def alignment_of(result: xr.Dataset) -> Alignment:
     made = settings_of(result)
     stored = json.loads(_unpack(result.alignment))
     aligned = stored.pop("aligned")
-    return encoded(made.alignment, Parsed(**stored, lengths=made.lengths), made.alphabet, aligned and np.array(aligned))
+    parsed = Parsed(**stored, lengths=made.lengths)
+    return replace(encoded(made.alignment, parsed, made.alphabet, aligned and np.array(aligned)), origin=made.origin)
 
 
 def reference_sequence(result: xr.Dataset, alignment: Alignment | None = None) -> tuple[str, int]:

@@ -45,6 +45,8 @@ class Settings:
     """What `settings` gives as a dictionary. `alignment` is the file's name, and `reference` the row's."""
 
     alignment: str
+    origin: Mapping[str, Any]  # the settings of `search`, if that made the alignment
+    pairing: Mapping[str, int]  # how many rows `pair_alignments` paired, and how, if that did
     alphabet: Alphabet
     reference: str
     reference_index: int
@@ -59,6 +61,11 @@ class Settings:
     structure: StructureRecord | None  # the active one
     structures: Sequence[StructureRecord]  # all of them, if there are several
     view: Mapping[str, Any]  # the Explorer's controls, in a result that was saved from it
+
+    @property
+    def matched_by_covariation(self) -> int:
+        """How many rows were paired among paralogs, which creates covariation between the chains."""
+        return self.pairing.get("matched_by_covariation", 0)
 
     def predicts_contacts(self, label: str) -> bool:
         """Whether a method is a fitted model, which knows more than covariation."""
@@ -122,6 +129,8 @@ def _parsed(text: str) -> Settings:
     stored = json.loads(text)
     return Settings(
         alignment=stored["alignment"],
+        origin=stored.get("origin", {}),
+        pairing=stored.get("pairing", {}),
         alphabet=ALPHABETS[stored["alphabet"]],
         reference=stored["reference"],
         reference_index=stored["reference_index"],

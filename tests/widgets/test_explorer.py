@@ -110,6 +110,9 @@ def test_a_panel_that_followed_changes_shows_what_a_new_one_would(name, structur
     kind, result = getattr(widgets, name), cl.analyze(INPUTS / "clean.fasta", structure, methods=["mi", "mi3d"])
     if structure:  # the second has other numbers, as well as other distances
         result = cl.with_structures(result, {"a": structure, "b": trace(ROWS[0], first=101)})
+    if name == "Interface":
+        result = cl.analyze(INPUTS / "clean.fasta", methods=["mi", "mi3d"], lengths=[10, 20])
+        structure = None
     panel = kind(result)
     at_first = contents(panel)
     for controls in (

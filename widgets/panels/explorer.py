@@ -6,6 +6,7 @@ from typing import Any, ClassVar, TypeAlias
 
 import ipywidgets
 
+from covarlab.analysis.partnership import partnership
 from covarlab.analysis.summary import summary_lines
 from covarlab.errors import check_choice
 from covarlab.widgets.markup import note
@@ -15,6 +16,7 @@ from covarlab.widgets.panels.contact_map import ContactMap
 from covarlab.widgets.panels.controls import Controls
 from covarlab.widgets.panels.export import Export
 from covarlab.widgets.panels.history import History
+from covarlab.widgets.panels.interface import Interface
 from covarlab.widgets.panels.mechanism import Sectors, Subfamilies, Support
 from covarlab.widgets.panels.mutations import Mutations
 from covarlab.widgets.panels.pair import PairDetail
@@ -68,6 +70,7 @@ class Explorer(Panel):
 
     # A tab holds panels, which are made when it is first opened; or further tabs.
     TABS: ClassVar[Mapping[str, Panels | Mapping[str, Panels]]] = {
+        "Interface": (Interface, PairDetail),
         "Pairs": (PairTable, PairDetail),
         "Partners": (Partners, PairDetail),
         "History": (History,),
@@ -95,10 +98,17 @@ class Explorer(Panel):
         if self.shown.has_structure:
             self.structure.viewer.on_picture = self.keep_soon
         self._pages: dict[str, tuple[ipywidgets.Box, Panels, list[tuple[ipywidgets.Tab, int]]]] = {}
-        self.tabs = self._tabs(self.TABS, [])
+        is_complex = len(set(self.view.result.chain_i.values)) > 1
+        self.tabs = self._tabs(
+            {title: own for title, own in self.TABS.items() if is_complex or title != "Interface"}, []
+        )
+        is_judged = is_complex and bool(self.shown.with_probability)  # otherwise that tab must first score anew
+        self.open_tab("Interface" if is_judged else "Pairs")
         self._tab_changed()
+        verdict = partnership(self.view.result).verdict.partition(". ")[0] if is_judged else ""
+        self.headline = ipywidgets.HTML(f"<b>{escape(verdict)}</b>", layout={"display": None if verdict else "none"})
         self.about = ipywidgets.HTML()
-        return [self.controls, row(self.map, self.structure, align="flex-start"), self.tabs, self.about]
+        return [self.headline, self.controls, row(self.map, self.structure, align="flex-start"), self.tabs, self.about]
 
     def redraw(self, changed: Set[str]) -> None:
         lines = summary_lines(self.view.result, self.shown.support if self.shown.has_structure else None)

@@ -13,6 +13,7 @@ from covarlab.widgets.plots.curves import (
 )
 from covarlab.widgets.plots.history import plot_history
 from covarlab.widgets.plots.homologs import plot_matrix, plot_maxsub_by_identity
+from covarlab.widgets.plots.interface import plot_interface
 from covarlab.widgets.plots.mutations import plot_mutations, plot_scan
 from covarlab.widgets.plots.network import plot_network
 from covarlab.widgets.plots.overlap import plot_overlap, plot_upset
@@ -30,6 +31,7 @@ __all__ = [
     "plot_contacts_found",
     "plot_group_residues",
     "plot_history",
+    "plot_interface",
     "plot_matrix",
     "plot_maxsub_by_identity",
     "plot_mutations",

@@ -19,9 +19,10 @@ return inside.find((ticks) => ticks.length <= most) ?? [];
 """
 
 
-def label_by_residue(axes: Any, result: xr.Dataset) -> None:
-    """Label a plot's `axis` or `xaxis` with the numbers by which people know the residues."""
+def label_by_residue(axes: Any, result: xr.Dataset, only: Any = None) -> None:
+    """Label a plot's `axis` or `xaxis` with the numbers by which people know the residues, or `only` some."""
     labels = dict(zip(result.i.values.tolist(), residue_numbers(result).tolist(), strict=True))
+    labels = labels if only is None else {position: labels[position] for position in only.tolist()}
     plain = {position: re.fullmatch(r"(?:.*:)?\(?(-?\d+)\)?", label) for position, label in labels.items()}
     numbers = {position: int(found[1]) for position, found in plain.items() if found}  # but those like 52B
     levels = [_spaced([own for own, number in numbers.items() if number % step == 0], step / 2) for step in _STEPS]
