@@ -109,16 +109,10 @@ class Shown:
     @property
     def specificity(self) -> xr.Dataset:
         view = self.view
+        if view.groups is None:
+            raise InputError("Give a table with each row's name and its group, to see what sets them apart.")
         found = self.memo("groups", GROUPS, lambda: specificity(self.result, view.groups, labels=view.labels or None))
         return self._renumbered(found)
-
-    @property
-    def can_compare_groups(self) -> bool:
-        """Whether there are groups, and `specificity` takes them."""
-        try:
-            return self.view.groups is not None and bool(self.specificity.sizes["i"])
-        except InputError:
-            return False
 
     @property
     def support(self) -> xr.Dataset:
@@ -313,7 +307,14 @@ class Shown:
     def track_values(self, n: int) -> xr.DataArray:
         track = self.track
         at = n if "n" in track.follows else None
-        return self.memo(f"track {track.name}", track.follows, lambda: track.values(self, n), at)
+
+        def values() -> xr.DataArray:
+            try:
+                return track.values(self, n)
+            except InputError:  # the key then says that there is nothing, and the track's own tab says why
+                return xr.full_like(self.result.plddt_i, np.nan)
+
+        return self.memo(f"track {track.name}", track.follows, values, at)
 
     def status(self, n: int) -> list[tuple[str, str]]:
         """For each method, or for the rule: a colour, and how many pairs there are and how many of them touch."""

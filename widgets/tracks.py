@@ -11,7 +11,7 @@ from bokeh.palettes import Viridis256
 from covarlab.analysis.columns import conservation, covariation
 from covarlab.structure.reading import LOW_PLDDT
 from covarlab.widgets.controls import CONTACTS, GROUPS, SHOWN
-from covarlab.widgets.style import AGREEMENT, SECTOR_COLOURS, TOLERANCE, UNSURE
+from covarlab.widgets.style import AGREEMENT, GREY, SECTOR_COLOURS, TOLERANCE, UNSURE
 
 if TYPE_CHECKING:
     from covarlab.widgets.shown import Shown
@@ -51,7 +51,7 @@ class Track:
         """The colours at the ends of the scale, or of each class, with what they mean."""
         known = values.values[np.isfinite(values.values)]
         if not len(known):
-            return []
+            return [] if self is PLAIN else [(GREY, f"{self.name}: nothing to show")]
         told = np.unique(known) if self.is_named else np.array(self.limits or (known.min(), known.max()))
         ends = {self.palette[shade]: value for shade, value in zip(self._shades(told), told, strict=True)}
         return [(colour, self.meaning.format(f"{round(value, 2):g}")) for colour, value in ends.items()]
@@ -71,22 +71,18 @@ def _tolerance(shown: "Shown", _n: int) -> xr.DataArray:
     return shown.effects.tolerance.sel(predictor=shown.view.predictor)
 
 
-def _nothing(shown: "Shown") -> xr.DataArray:
-    return xr.full_like(shown.result.plddt_i, np.nan)
-
-
 def _sector(shown: "Shown", _n: int) -> xr.DataArray:
     """A member of several sectors shows the one on which it loads most."""
     found = shown.sectors
-    return found.loading.where(found.member).idxmax("sector") if found.sizes["sector"] else _nothing(shown)
-
-
-def _specificity(shown: "Shown", _n: int) -> xr.DataArray:
-    return shown.specificity.score if shown.can_compare_groups else _nothing(shown)
+    return (
+        found.loading.where(found.member).idxmax("sector")
+        if found.sizes["sector"]
+        else found.loading.sum("sector") * np.nan
+    )
 
 
 def _support(shown: "Shown", _n: int) -> xr.DataArray:
-    return shown.support.support.sel(structure=shown.view.structure) if shown.has_structure else _nothing(shown)
+    return shown.support.support.sel(structure=shown.view.structure)
 
 
 PLAIN = Track("plain", _low_confidence, [UNSURE], f"pLDDT under {LOW_PLDDT}", {"structure"})
@@ -104,7 +100,7 @@ TRACKS = {
         Track("conservation", lambda shown, _n: conservation(shown.result), _SCALE, "conservation {}"),
         Track("tolerance", _tolerance, TOLERANCE, "mean effect {}", {"predictor", "structure"}),
         Track("sectors", _sector, SECTOR_COLOURS, "sector {}", {"sectors"}, is_named=True),
-        Track("specificity", _specificity, _SCALE, "specificity {}", GROUPS),
+        Track("specificity", lambda shown, _n: shown.specificity.score, _SCALE, "specificity {}", GROUPS),
         Track("support", _support, AGREEMENT, "support {}", CONTACTS, (0, 1)),
         Track("plddt", lambda shown, _n: shown.result.plddt_i, AGREEMENT, "pLDDT {}", {"structure"}, (0, 100)),
     )

@@ -39,6 +39,7 @@ def compare_structures(
         A table like that of `top_pairs`, with a column `distance_<name>` for each structure, in Å, and `touches_in`:
         the names of those in which the pair touches, joined by ",". A distance is the least within or between an
         oligomer's copies. It is NaN where a structure lacks a residue, which is not to say that the pair is apart.
+        `contact` and the residues' numbers are those of the active structure.
 
     Example:
         >>> import covarlab as cl
@@ -54,7 +55,7 @@ def compare_structures(
     apart = pd.DataFrame({name: nearest(own, measure)[a, b] for name, own in each_structure(result)})
     touches_in = [",".join(compress(apart.columns, touching)) for touching in apart.to_numpy() < cutoff]
     table = pair_table(result, method, pairs, measure, cutoff)
-    labels = table.drop(columns=["i", "j", "score", "distance", "contact", "distance_between", "between_copies"])
+    labels = table.drop(columns=["i", "j", "score", "distance", "distance_between"])
     compared = apart.add_prefix("distance_").assign(touches_in=pd.array(touches_in, "str")).set_axis(table.index)
     return pd.concat([table[["i", "j", "score"]], compared, labels], axis="columns")
 

@@ -25,6 +25,7 @@ PROFILE_ROWS = 20_000  # more add little to a profile, and HMMER pads each of th
 _REPORTED = 10.0  # HMMER multiplies a domain's P-value by the number of sequences that reach this E-value
 _SETTLED_MARGIN = 1e-3  # a settled hit's P-value is at most this share of the threshold,
 _SETTLED_COVERAGE = 0.5  # and it is aligned over this share of the query, or of itself
+_NEXT_TO_NOTHING = 0.003  # a round that adds no more than this share of hits is the last
 _SLACK = 10  # residues by which a settled hit's end may grow, beyond the columns that it lacked
 _HITS_PER_TASK = 50
 
@@ -49,7 +50,7 @@ class Round(NamedTuple):
 
 
 def iterate(query: str, database: Database, iterations: int, evalue: float, max_hits: int) -> tuple[Round, int]:
-    """Search until a round finds nothing new, or for so many iterations. Returns the last round, and its number."""
+    """Search until a round finds next to nothing, or for so many iterations. Returns the last round and its number."""
     found = Round([], 0, 0)
     for number in range(1, iterations + 1):
         before = found.hits
@@ -59,8 +60,8 @@ def iterate(query: str, database: Database, iterations: int, evalue: float, max_
         with Workers(f"search, round {number} of up to {iterations}", 1 + database.file_bytes) as workers:
             profile = workers.call(profile_of, [query, *rows[:: len(rows) // PROFILE_ROWS + 1]])
             found = _round(profile, database, settled, evalue, max_hits, workers)
-        has_new = {hit.place for hit in found.hits} - {hit.place for hit in before}
-        if not has_new and len(_rows_of(found.hits)) <= len(rows):
+        new = {hit.place for hit in found.hits} - {hit.place for hit in before}
+        if max(len(new), len(_rows_of(found.hits)) - len(rows)) <= _NEXT_TO_NOTHING * len(before):
             break
     realigned = _realigned(profile, [hit for hit in found.hits if hit.place in settled])
     return found._replace(hits=[realigned.get(hit.place, hit) for hit in found.hits]), number

@@ -43,7 +43,7 @@ def search(
         database: A FASTA file of proteins, plain or gzipped, of any size; your own unaligned homologs will do. Or
             "colabfold", which sends the sequence to a third party: ColabFold's public MMseqs2 service, or the server
             that the environment variable `COVARLAB_COLABFOLD_URL` names. That service chooses its own settings.
-        iterations: The most rounds. The search ends sooner if a round finds nothing new.
+        iterations: The most rounds. The search ends sooner if a round adds under 0.3% to the hits.
         evalue: A hit must be so good that chance would give only this many like it in the database.
         max_hits: Only so many sequences are kept, the best.
 

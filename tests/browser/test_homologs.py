@@ -14,8 +14,8 @@ ALPHA_CARBONS = """(() => {
 })()"""
 
 
-@pytest.fixture
-def lab(open_notebook):
+@pytest.fixture(scope="module")
+def notebook(open_notebook):
     lab = open_notebook(
         "import covarlab as cl\nfrom covarlab.widgets import PairExplorer\n"
         "(a, first), (b, second) = cl.example('venom_protease'), cl.example('collagenase')\n"
@@ -23,8 +23,19 @@ def lab(open_notebook):
     )
     lab.until("scene().drawn.balls.length >= 20")
     yield lab
-    assert (lab.page.blocked, lab.page.problems) == ([], [])
     lab.close()
+
+
+@pytest.fixture
+def lab(notebook):
+    """A new panel for each test, in the one kernel."""
+    notebook.wait_until_quiet()
+    notebook.command("notebook:clear-all-cell-outputs")
+    notebook.until("!document.querySelector('.covarlab-viewer')")
+    notebook.run_cell(0)
+    notebook.until("scene().drawn.balls.length >= 20")
+    yield notebook
+    assert (notebook.page.blocked, notebook.page.problems) == ([], [])
 
 
 def live(lab, text):

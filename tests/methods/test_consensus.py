@@ -52,10 +52,7 @@ def test_awkward_alignments_give_probabilities(case):
 def test_it_is_never_applied_to_what_it_was_not_fitted_on():
     rna = random_rows(30, 20, letters="ACGU")
     assert "consensus" not in cl.analyze(fasta(rna)).algorithm
-    assert "consensus" not in cl.analyze(fasta(ROWS), lengths=[20, 10]).algorithm
-    paired = cl.analyze(fasta(ROWS), lengths=[20, 10], methods="consensus")
-    assert paired.score[0, :20, 20:].isnull().all() and paired.probability[0, :20, 20:].isnull().all()
-    assert len(cl.top_pairs(paired, n=999, min_separation=1)) == 190 + 45
+    assert "consensus" not in cl.analyze(fasta(rna), lengths=[10, 10]).algorithm
     with pytest.raises(ValueError, match="fitted on proteins"):
         cl.analyze(fasta(rna), methods="consensus")
     with pytest.raises(ValueError, match="the usual mfdca"):

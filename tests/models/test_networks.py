@@ -29,6 +29,9 @@ def rewrite(tmp_path, monkeypatch):
     return rewrite
 
 
+NETWORKS = ("consensus", "local_structure")
+
+
 def refit(architecture, weights):
     weights["last.weight"] *= 0.5
 
@@ -41,7 +44,7 @@ def two_families():
     return cl.read_family(fasta(ROWS)), cl.read_family(fasta([row[3:] for row in ROWS[::2]]))
 
 
-@pytest.mark.parametrize("name", cl.Consensus.parameter_files)
+@pytest.mark.parametrize("name", NETWORKS)
 def test_scores_and_digests_follow_a_file_that_changes(rewrite, name):
     rewrite(name, refit)
     scores, digests = consensus(), networks.digests(cl.Consensus.parameter_files)
@@ -55,7 +58,7 @@ def test_scores_and_digests_follow_a_file_that_changes(rewrite, name):
 @pytest.mark.parametrize("mode", [None, "ppa_ss"])
 def test_the_aligner_does_not_change_when_the_other_networks_do(rewrite, mode):
     before = cl.align(*two_families(), mode=mode)
-    for name in cl.Consensus.parameter_files:
+    for name in NETWORKS:
         rewrite(name, refit)
     assert cl.align(*two_families(), mode=mode).identical(before)
 

@@ -144,6 +144,9 @@ def test_the_panels_say_what_they_lack(planted):
     assert (
         "2 or more groups" in Subfamilies(planted, groups={"row1": "a"}, structure_colour="specificity").message.value
     )
+    for track in ("sectors", "specificity", "support", "plddt"):
+        shown = View(planted, sectors=99, structure_colour=track).shown
+        assert shown.track.keys(shown.track_values(0))[0][1] == f"{track}: nothing to show"
     assert "from 1 to" in Sectors(planted, sectors=99).message.value
 
 

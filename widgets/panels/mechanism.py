@@ -104,13 +104,10 @@ class Subfamilies(Panel):
         self.residues.show(plot_group_residues(view.result, view.groups, position, labels=view.labels or None))
 
     def _scores(self) -> LayoutDOM | None:
-        if not self.view.groups:
-            self.message.value = note("Give a table with each row's name and its group, to see what sets them apart.")
-            return None
         try:
             found = self.shown.specificity
         except InputError as error:
-            self.message.value = note(str(error), "error")
+            self.message.value = note(str(error), "error" if self.view.groups else "note")
             return None
         text = "Groups that are old branches of the family differ at many positions by descent alone: go by the score."
         if left_out := json.loads(found.attrs["left_out"]):
