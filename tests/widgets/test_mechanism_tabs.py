@@ -98,7 +98,7 @@ def test_one_joint_change_looks_different_from_many():
     for pair, times, words in (((1, 2), 1, "together once"), ((3, 4), 4, "together 4 times")):
         plots = plot_history(result, pair=pair, tree=nested[0] + ";")
         assert len(data(plots, "events")) == times and words in plots.select_one({"name": "tree"}).title.text
-    assert data(plots, "strip keys").label.tolist() == ["F | L", "W | A"]
+        assert set(data(plots, "strip keys").label) in ({"K | E", "D | R"}, {"F | L", "W | A"})
     panel = History(result, tree=nested[0] + ";")
     order = panel.plot.row_tree.rows
     image = panel.plot.alignment.renderers[0].data_source.data["image"][0]

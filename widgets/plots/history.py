@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+import scipy
 import xarray as xr
 from bokeh.models import ColumnDataSource, CustomJSHover, GridPlot, HoverTool, LinearColorMapper, Range1d
 from bokeh.plotting import figure, gridplot
@@ -203,8 +204,8 @@ class HistoryPlot:
             )
             i, j = view.pair
             expected = joint_changes_on(view.result, i, j, self.row_tree)["expected"]
-            times = "once" if len(nodes) == 1 else f"{len(nodes):,} times"
-            self.tree.title.text = f"Changed together {times};\nby chance, {expected:,.{1 if expected < 10 else 0}f}"
+            often = f"{len(nodes):,} times;\nby chance, {expected:,.{1 if expected < 10 else 0}f}"
+            self.tree.title.text = "Changed together " + ("once:\na single event" if len(nodes) == 1 else often)
         self.events.data = {
             "x": (self.shape.x[nodes] - self.row_tree.length[nodes] / 2).tolist(),
             "y": self.shape.y[nodes].tolist(),
@@ -215,15 +216,19 @@ class HistoryPlot:
         """Like residues would look alike in the alignment's colours, so here each column's commonest have their own."""
         alphabet = self._alignment.alphabet
         rare = len(_BY_RANK)
-        images, letters = [], []
+        images: list[np.ndarray] = []
+        letters = []
         for position in positions:
             column = self._codes[:, index_of(self.view.result, position)]
             counts = np.bincount(column, minlength=alphabet.gap + 1)[:-1]
             commonest = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), rare)]
-            ranks = np.array([rare] * alphabet.gap + [rare + 1], np.uint8)
-            ranks[commonest] = np.arange(len(commonest))
-            images.append(ranks[column[:: self._step], None])
-            letters.append(alphabet.decode(commonest).ljust(rare, "–"))
+            shades = _matching(column == commonest[:, None], images[0]) if images else np.arange(len(commonest))
+            by_code = np.array([rare] * alphabet.gap + [rare + 1], np.uint8)
+            by_code[commonest] = shades
+            images.append(by_code[column])
+            named = dict(zip(shades.tolist(), alphabet.decode(commonest), strict=True))
+            letters.append([named.get(shade, "–") for shade in range(rare)])
+        images = [image[:: self._step, None] for image in images]
         heights = [self._step * len(image) for image in images]
         self.strips.data = {"image": images, "x": [-0.45, 0.55][: len(images)], "height": heights}
         keys = {" | ".join(both): own for *both, own in zip(*letters, _BY_RANK, strict=True) if set(both) - {"–"}}
@@ -235,6 +240,12 @@ class HistoryPlot:
     def draw_chosen(self, rows: np.ndarray) -> None:
         bottom, top = _runs(np.isin(self.row_tree.rows, rows))
         self.chosen.data = {"bottom": bottom, "top": top}
+
+
+def _matching(has_residue: np.ndarray, first_shades: np.ndarray) -> np.ndarray:
+    """For each residue of a second column, the shade of the one that it goes with, so that coupled columns look alike."""
+    together = has_residue.astype(int) @ (first_shades[:, None] == np.arange(len(_BY_RANK)))
+    return scipy.optimize.linear_sum_assignment(together, maximize=True)[1]
 
 
 def _colour_for_each(palette: list[str]) -> LinearColorMapper:
