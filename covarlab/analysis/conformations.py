@@ -9,7 +9,7 @@ import pandas as pd
 import scipy
 import xarray as xr
 
-from covarlab.analysis.ranking import CUTOFF, how_many, nearest, pair_table, ranked
+from covarlab.analysis.ranking import CUTOFF, far_enough, how_many, nearest, pair_table, ranked
 from covarlab.result import kinds
 from covarlab.result.layout import POTTS, check_method, methods_of, need_structure
 from covarlab.result.structures import each_structure
@@ -51,7 +51,7 @@ def compare_structures(
     """
     need_structure(result)
     method = check_method(result, method)
-    a, b = pairs = ranked(result, method, min_separation)[:, : how_many(result, n)]
+    a, b = pairs = ranked(result, method, min_separation, how_many(result, n))
     apart = pd.DataFrame({name: nearest(own, measure)[a, b] for name, own in each_structure(result)})
     touches_in = [",".join(compress(apart.columns, touching)) for touching in apart.to_numpy() < cutoff]
     table = pair_table(result, method, pairs, measure, cutoff)
@@ -126,12 +126,11 @@ def _gives_probability(result: xr.Dataset, method: str) -> bool:
 
 
 def _confident_pairs(result: xr.Dataset, method: str) -> np.ndarray:
-    pairs = ranked(result, method)
-    top = pairs[:, : result.sizes["i"]]
-    if _gives_probability(result, method) or not pairs.size:
+    top = ranked(result, method, most=result.sizes["i"])
+    if _gives_probability(result, method) or not top.size:
         return top[:, result.probability.sel(algorithm=method).values[tuple(top)] >= _PROBABILITY]
     scores = result.score.sel(algorithm=method).values
-    median, one_spread_up = np.quantile(scores[tuple(pairs)], [0.5, 0.84])
+    median, one_spread_up = np.nanquantile(scores[np.triu(far_enough(result, None))], [0.5, 0.84])
     return top[:, scores[tuple(top)] > median + _SPREADS * (one_spread_up - median)]
 
 

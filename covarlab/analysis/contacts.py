@@ -67,7 +67,7 @@ def contacts_found(
     pairs = np.arange(1, how_many(result, n) + 1)
 
     def found(method: str) -> np.ndarray:
-        hits = np.cumsum(np.r_[0, touching[tuple(ranked(result, method, min_separation)[:, : len(pairs)])]])
+        hits = np.cumsum(np.r_[0, touching[tuple(ranked(result, method, min_separation, len(pairs)))]])
         return hits[np.minimum(pairs, len(hits) - 1)] / (total or np.nan)
 
     return by_method(result, "contacts found", found, pairs=pairs).assign_attrs(contacts=total)

@@ -7,6 +7,7 @@ import pandas as pd
 import scipy
 import xarray as xr
 
+from covarlab.analysis import ranking
 from covarlab.analysis.columns import covariation
 from covarlab.analysis.curves import by_method
 from covarlab.analysis.numbering import residue_names
@@ -110,7 +111,7 @@ def transitivity(
     counts = graph_sizes(result) if sizes is None else sizes
 
     def curve(method: str) -> list[float]:
-        return _transitivities(result, method, counts, min_separation, formula)
+        return _transitivities(result, method, ranked(result, method, min_separation), counts, formula)
 
     return by_method(result, "transitivity", curve, pairs=counts)
 
@@ -129,16 +130,18 @@ def transitivity_by_separation(
     """
 
     def curve(method: str) -> list[float]:
-        return [_transitivities(result, method, [how_many(result, n)], least, formula)[0] for least in separations]
+        pairs = ranked(result, method, 1)
+        apart = ranking.separations(result)[tuple(pairs)]
+        count = [how_many(result, n)]
+        return [_transitivities(result, method, pairs[:, apart >= least], count, formula)[0] for least in separations]
 
     return by_method(result, "transitivity", curve, separation=list(separations))
 
 
 def _transitivities(
-    result: xr.Dataset, method: str, counts: Iterable[int], min_separation: int, formula: str
+    result: xr.Dataset, method: str, pairs: np.ndarray, counts: Iterable[int], formula: str
 ) -> list[float]:
     """As in the paper, a graph is cut at the score of its last pair, so pairs that tie with that one are in."""
-    pairs = ranked(result, method, min_separation)
     scores = result.score.sel(algorithm=method).values[tuple(pairs)]
     cuts = [scores[:n].min(initial=np.inf) - 1e-8 * np.abs(scores).max(initial=0) for n in counts]
     return [_transitivity(pairs[:, scores >= cut], result.sizes["i"], formula) for cut in cuts]

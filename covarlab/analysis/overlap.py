@@ -21,7 +21,7 @@ def agreement(result: xr.Dataset, n: int | None = None, *, min_separation: int =
         A row for each pair (i, j) in some method's top `n`, and a column of True or False for each method.
     """
     n = how_many(result, n)
-    return membership(result, {method: ranked(result, method, min_separation)[:, :n] for method in methods_of(result)})
+    return membership(result, {method: ranked(result, method, min_separation, n) for method in methods_of(result)})
 
 
 def membership(result: xr.Dataset, tops: Mapping[str, np.ndarray]) -> pd.DataFrame:

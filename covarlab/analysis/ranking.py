@@ -59,12 +59,18 @@ def nearest(result: xr.Dataset, measure: str | None = None) -> np.ndarray:
     return np.fmin(distances(result, measure), distances(result, measure, "distance_between"))
 
 
-def ranked(result: xr.Dataset, method: str | None = None, min_separation: float | None = None) -> np.ndarray:
-    """The array offsets (a, b), a < b, of the pairs at or above a separation, best first: 2 × pairs."""
+def ranked(
+    result: xr.Dataset, method: str | None = None, min_separation: float | None = None, most: int | None = None
+) -> np.ndarray:
+    """The array offsets (a, b), a < b, of the pairs at or above a separation, best first: 2 × pairs, or the `most` best."""
     method = check_method(result, method)
     scores = result.score.sel(algorithm=method).values
-    pairs = np.array(np.nonzero(np.triu(far_enough(result, min_separation) & ~np.isnan(scores), 1)))
-    return pairs[:, np.argsort(-scores[tuple(pairs)], kind="stable")]
+    cells = np.flatnonzero(np.triu(far_enough(result, min_separation) & ~np.isnan(scores), 1))
+    values = scores.ravel()[cells]
+    if most and most < len(cells):  # sorting millions of pairs takes far longer than finding the best few
+        is_among_best = values >= np.partition(values, -most)[-most]
+        cells, values = cells[is_among_best], values[is_among_best]
+    return np.array(np.unravel_index(cells[np.argsort(-values, kind="stable")[:most]], scores.shape))
 
 
 def top_pairs(
@@ -89,7 +95,7 @@ def top_pairs(
         >>> cl.top_pairs(result, n=1)[["pdb_residue_i", "pdb_residue_j", "contact"]].values.tolist()
         [['E:136', 'E:201', True]]
     """
-    pairs = ranked(result, method, min_separation)[:, : how_many(result, n)]
+    pairs = ranked(result, method, min_separation, how_many(result, n))
     return pair_table(result, check_method(result, method), pairs, measure, cutoff)
 
 
