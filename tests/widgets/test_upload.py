@@ -240,3 +240,12 @@ def test_an_export_is_written_in_the_folder_that_its_name_gives(name, written, c
     (tmp_path / "figures").mkdir()
     panel.button.click()
     assert list(tmp_path.rglob("*.csv")) == [tmp_path / written]
+
+
+def test_unaligned_rows_are_offered_aligning_however_they_are_loaded(tmp_path):
+    rows = [ROWS[0], ROWS[1][:20], ROWS[2][:25], ROWS[3][:15]]
+    (tmp_path / "mine.fasta").write_text(fasta(rows).getvalue())
+    for source in (fasta(rows), tmp_path / "mine.fasta"):
+        page = Upload()
+        page.alignment.load(source)
+        assert "The first of the 4" in words(page.finding)

@@ -50,7 +50,9 @@ def on_click(plot: figure, act: Callable[[dict[str, Any]], None]) -> figure:
     targets = plot.select_one({"name": "targets"})
     source = targets.data_source
     targets.nonselection_glyph = None
-    tell = "const [row] = source.selected.indices; source.selected.indices = []; covarlabPicks.tell(plot, {row})"
+    tell = """const row = Math.max(...source.selected.indices); // of several under the pointer, the one on top
+    source.selected.indices = [];
+    if (row >= 0) covarlabPicks.tell(plot, {row});"""
     callback = CustomJS(args={"plot": plot, "source": source}, code=tell)
     plot.add_tools(TapTool(renderers=[targets], mode="replace", callback=callback, visible=False))
     on_pick(plot, lambda pick: act({name: column[pick["row"]] for name, column in source.data.items()}))

@@ -1,6 +1,5 @@
 """Getting an alignment on the upload page: from sequences that are not aligned, or from a single one."""
 
-import io
 from collections.abc import Callable
 from typing import Any
 
@@ -56,11 +55,12 @@ class Finding(ipywidgets.VBox):
         try:
             alignment = cl.read_alignment(source)
         except UnalignedError:
-            if isinstance(source, io.BytesIO):  # as every upload is
-                source.seek(0)
-                name, text = read_text(source, MAX_BYTES)
-                parsed = parse(text)
-                self._offer_aligning(name, list(map(_record, parsed.names, parsed.descriptions, parsed.rows)))
+            opened: Any = source
+            if hasattr(opened, "seek"):
+                opened.seek(0)
+            name, text = read_text(opened, MAX_BYTES)
+            parsed = parse(text)
+            self._offer_aligning(name, list(map(_record, parsed.names, parsed.descriptions, parsed.rows)))
             raise
         is_single = len(alignment) == 1 and alignment.alphabet.name == "protein"
         if is_single:
