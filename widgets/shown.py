@@ -22,7 +22,7 @@ from covarlab.analysis.significance import significance
 from covarlab.analysis.subfamilies import specificity
 from covarlab.errors import InputError
 from covarlab.methods.records import IMPORTED
-from covarlab.result.layout import has_structure, index_of, methods_of
+from covarlab.result.layout import has_structure, index_of, methods_of, with_probability
 from covarlab.result.settings import settings_of
 from covarlab.result.structures import active_name, structure_names, use_structure
 from covarlab.widgets.comparison import UNKNOWN, Comparison
@@ -51,6 +51,7 @@ class Shown:
         self.size = result.sizes["i"]
         self.has_structure = has_structure(result)
         self.methods = methods_of(result)
+        self.with_probability = with_probability(result)
         self.mark = f"covarlab-{uuid.uuid4().hex}"  # by which the browser knows the panels of one view
         self._memos: dict[str, tuple[Any, Any]] = {}
 
@@ -82,12 +83,6 @@ class Shown:
     def colours(self) -> dict[str, str]:
         """Each method's colour."""
         return method_colours(self.result)
-
-    @cached_property
-    def with_probability(self) -> list[str]:
-        """The methods that give a probability."""
-        has_any = np.isfinite(self.result.probability.values).any((1, 2))
-        return [method for method, gives in zip(self.methods, has_any, strict=True) if gives]
 
     @cached_property
     def testable(self) -> list[str]:

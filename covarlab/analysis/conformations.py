@@ -11,7 +11,7 @@ import xarray as xr
 
 from covarlab.analysis.ranking import CUTOFF, far_enough, how_many, nearest, pair_table, ranked
 from covarlab.result import kinds
-from covarlab.result.layout import POTTS, check_method, methods_of, need_structure
+from covarlab.result.layout import POTTS, check_method, methods_of, need_structure, with_probability
 from covarlab.result.structures import each_structure
 
 # A pair among the top L is confident from this probability or, if the method gives none, so far above its noise.
@@ -117,17 +117,12 @@ class _Tally:
 
 def _most_trusted(result: xr.Dataset) -> str:
     methods = methods_of(result)
-    with_probability = [method for method in methods if _gives_probability(result, method)]
-    return next(iter(with_probability), POTTS if POTTS in methods else methods[0])
-
-
-def _gives_probability(result: xr.Dataset, method: str) -> bool:
-    return bool(np.isfinite(result.probability.sel(algorithm=method).values).any())
+    return next(iter(with_probability(result)), POTTS if POTTS in methods else methods[0])
 
 
 def _confident_pairs(result: xr.Dataset, method: str) -> np.ndarray:
     top = ranked(result, method, most=result.sizes["i"])
-    if _gives_probability(result, method) or not top.size:
+    if method in with_probability(result) or not top.size:
         return top[:, result.probability.sel(algorithm=method).values[tuple(top)] >= _PROBABILITY]
     scores = result.score.sel(algorithm=method).values
     median, one_spread_up = np.nanquantile(scores[np.triu(far_enough(result, None))], [0.5, 0.84])
@@ -144,7 +139,7 @@ def _weights_around(result: xr.Dataset, a: np.ndarray, b: np.ndarray) -> np.ndar
 def _disagreements(result: xr.Dataset, method: str, shares: np.ndarray, tally: _Tally) -> Iterator[str]:
     """Only a contrast with the rest, or calibrated probabilities, tell a wrong structure from a method's noise."""
     touches = tally.touches
-    if _gives_probability(result, method) and len(touches) >= 2 * _FEWEST_PAIRS and _share(touches) <= _POOR:
+    if method in with_probability(result) and len(touches) >= 2 * _FEWEST_PAIRS and _share(touches) <= _POOR:
         yield f"disagrees with the family throughout: {_share(touches):.0%} of {method}'s {len(touches)} confident pairs touch"
         return
     is_low = shares < _LOW_SUPPORT

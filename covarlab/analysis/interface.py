@@ -43,7 +43,7 @@ def interface(result: xr.Dataset, *, measure: str | None = None, cutoff: float =
     """
     layout.check_result(result)
     made = settings_of(result)
-    if len(set(result.chain_i.values)) < 2:
+    if not layout.is_complex(result):
         raise InputError(
             f"{made.alignment} was scored as one chain. Join two families with pair_alignments; or, if its rows are "
             "paired already, give each chain's length in it with lengths=."

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from covarlab.errors import InputError
-from covarlab.result.layout import need_structure
+from covarlab.result.layout import is_complex, need_structure
 
 
 def position(result: xr.Dataset, residue: str | int) -> int:
@@ -58,7 +58,7 @@ def residue_numbers(result: xr.Dataset) -> np.ndarray:
     """Each position's number as people know it: the structure's, or in brackets the reference's where it has none."""
     chains, numbers = _chains_and_numbers(result)
     known = numbers[numbers != ""]
-    if len(set(result.chain_i.values)) > 1 or len(set(known)) < len(known):  # as when a cleaved chain's pieces restart
+    if is_complex(result) or len(set(known)) < len(known):  # as when a cleaved chain's pieces restart
         numbers = np.where(numbers == "", "", chains + ":" + numbers)
     return np.where(numbers == "", "(" + result.number_i.values.astype(str) + ")", numbers)
 

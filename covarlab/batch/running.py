@@ -25,6 +25,7 @@ from covarlab.msa.filters import resolve_filters
 from covarlab.msa.pairing import pair_alignments
 from covarlab.pipeline import analyze
 from covarlab.result.kinds import FORMAT_VERSION
+from covarlab.result.layout import is_complex
 from covarlab.result.storage import save, saved_attributes
 from covarlab.version import __version__
 from covarlab.work import progress_bar
@@ -90,7 +91,7 @@ def _run(job: _Job) -> tuple[str, str, dict[str, Any]]:
 def _analyzed(alignment: Any, partner: Any = None, **arguments: Any) -> xr.Dataset:
     """A complex keeps its verdict, so that a later run can report it without the work."""
     result = analyze(alignment if partner is None else pair_alignments(alignment, partner), **arguments)
-    if len(set(result.chain_i.values)) < 2:
+    if not is_complex(result):
         return result
     judged = partnership(result)
     return result.assign_attrs(interface_p=judged.p, interface_verdict=judged.verdict)

@@ -6,6 +6,7 @@ import numpy as np
 import scipy
 
 from covarlab.msa.alphabet import PROTEIN, Alphabet
+from covarlab.msa.weights import symbol_counts
 from covarlab.work import Workers, kernel, spans
 
 # The paper's frequencies of the amino acids in all proteins, in the alphabet's order.
@@ -31,7 +32,7 @@ class Profile:
 def profile_of(codes: np.ndarray, weights: np.ndarray, alphabet: Alphabet) -> Profile:
     """The conservation weight is the slope of a residue's relative entropy against its frequency."""
     q = alphabet.gap + 1
-    frequency = np.array([np.bincount(column, weights, q) for column in codes.T]) / weights.sum()
+    frequency = symbol_counts(codes, q, weights) / weights.sum()
     gaps = _smoothed(frequency[:, -1], q).mean()
     background = (1 - gaps) * (_BACKGROUND if alphabet is PROTEIN else 1 / alphabet.gap)
     log_odds = scipy.special.logit(_smoothed(frequency[:, :-1], q)) - scipy.special.logit(_smoothed(background, q))

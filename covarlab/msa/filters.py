@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from covarlab.errors import InputError, check_choice
-from covarlab.msa.weights import matches_needed, sequence_weights
+from covarlab.msa.weights import row_weights
 from covarlab.work import kernel
 
 MIN_COVERAGE = 0.5
@@ -74,7 +74,7 @@ def thinned(codes: np.ndarray, count: int) -> np.ndarray:
     luck = np.array([(zlib.crc32(row) + 1) / 2**32 for row in np.ascontiguousarray(codes)])
     luckiest = 1 + np.argsort(-luck[1:], kind="stable")
     rows = np.r_[0, luckiest[: 5 * count]]  # weights cost rows²
-    weights = sequence_weights(codes[rows], matches_needed(0.8, codes.shape[1], above=True))
+    weights = row_weights(codes[rows])
     keys = np.log(luck[rows]) / weights
     is_repeat = np.r_[False, False, np.diff(luck[rows[1:]]) == 0]
     keys[is_repeat] = -np.inf

@@ -17,7 +17,8 @@ import scipy
 from threadpoolctl import threadpool_limits
 
 from covarlab.msa.filters import MIN_COVERAGE, identity_to
-from covarlab.msa.whitening import Whitening, row_weights
+from covarlab.msa.weights import row_weights
+from covarlab.msa.whitening import Whitening
 from covarlab.work import Workers, kernel
 
 MOST_PARALOGS = 200  # of one species in one family; those least like the query stay unpaired

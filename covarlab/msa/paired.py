@@ -8,7 +8,7 @@ import numpy as np
 
 from covarlab.msa.reference import CHAIN_NAMES
 from covarlab.msa.selection import Selection
-from covarlab.msa.whitening import row_weights
+from covarlab.msa.weights import row_weights
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 
 from covarlab.msa.alphabet import PROTEIN, Alphabet
+from covarlab.msa.weights import symbol_counts
 
 # The residues' frequencies behind BLOSUM62 (Henikoff and Henikoff 1992), in the alphabet's order.
 BACKGROUND = np.array([74, 25, 54, 54, 47, 74, 26, 68, 58, 99, 25, 45, 39, 34, 52, 57, 51, 73, 13, 32]) / 1000
@@ -48,7 +49,7 @@ def henikoff_weights(codes: np.ndarray) -> np.ndarray:
 
 def profile(codes: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Frequencies without gaps, and scores in half bits with BLOSUM62 pseudocounts: each columns × 20."""
-    counts = np.array([np.bincount(column, weights, 21)[:20] for column in codes.T])
+    counts = symbol_counts(codes, 21, weights)[:, :20]
     alpha = max(np.count_nonzero(counts, axis=1).mean() - 1, 0)
     counts[~counts.any(1)] = BACKGROUND
     frequency = counts / counts.sum(1, keepdims=True)
@@ -62,7 +63,7 @@ def smoothed_frequencies(codes: np.ndarray, weights: np.ndarray, alphabet: Alpha
     Proteins get the pseudocounts that BLOSUM62 expects beside what was seen, and nucleotides even ones.
     """
     size = alphabet.gap
-    counts = np.array([np.bincount(column, weights, size + 1)[:size] for column in codes.T]) + 1e-9
+    counts = symbol_counts(codes, size + 1, weights)[:, :size] + 1e-9
     total = counts.sum(1, keepdims=True)
     if alphabet is not PROTEIN:
         return (counts + 1 / size) / (total + 1)

@@ -6,8 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from covarlab.msa.alphabet import PROTEIN, Alphabet
-from covarlab.msa.weights import matches_needed, sequence_weights
-from covarlab.work import kernel
+from covarlab.msa.weights import matches_needed, sequence_weights, symbol_counts
 
 
 @dataclass(eq=False)
@@ -96,7 +95,7 @@ class Sample:
 
     def counts(self, weights: np.ndarray | None = None) -> np.ndarray:
         """The summed weight of each symbol in each column: columns × q."""
-        return np.array([np.bincount(column, weights, self.q) for column in self.codes.T], float)
+        return symbol_counts(self.codes, self.q, weights).astype(float)
 
     @cached_property
     def both_present(self) -> np.ndarray:
@@ -108,11 +107,6 @@ class Sample:
         return both / len(self.codes)
 
 
-@kernel
 def residue_counts(codes: np.ndarray, gap: int) -> np.ndarray:
     """How many rows have each residue in each column: columns × residues."""
-    counts = np.zeros((codes.shape[1], gap + 1), np.int64)
-    for row in range(len(codes)):
-        for column in range(codes.shape[1]):
-            counts[column, codes[row, column]] += 1
-    return counts[:, :gap]
+    return symbol_counts(codes, gap + 1)[:, :gap]

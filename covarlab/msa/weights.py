@@ -34,6 +34,16 @@ def sequence_weights(codes: np.ndarray, needed: int | np.ndarray, unmatched: int
         return 1 / sum(counts, np.ones(len(codes)))
 
 
+def row_weights(codes: np.ndarray) -> np.ndarray:
+    """The usual weights: rows above 80% identity share one vote."""
+    return sequence_weights(codes, matches_needed(0.8, codes.shape[1], above=True))
+
+
+def symbol_counts(codes: np.ndarray, q: int, weights: np.ndarray | None = None) -> np.ndarray:
+    """The summed weight, or the number, of the rows that have each symbol in each column: columns × q."""
+    return np.array([np.bincount(column, weights, q) for column in codes.T]).reshape(-1, q)
+
+
 def weights_cost(rows: int, columns: int) -> Cost:
     return Cost(rows**2 * (4e-10 + 6e-13 * columns), 4 * rows * columns)
 

@@ -7,7 +7,7 @@ as an unknown residue, so rows that merely start and end alike have nothing in c
 import numpy as np
 import scipy
 
-from covarlab.msa.weights import matches_needed, sequence_weights
+from covarlab.msa.weights import row_weights, symbol_counts
 
 
 class Variables:
@@ -16,7 +16,7 @@ class Variables:
     def __init__(self, codes: np.ndarray, gap: int, most: int) -> None:
         self.gap = gap
         self.weights = row_weights(codes)
-        counts = np.array([np.bincount(column, self.weights, gap + 1)[:gap] for column in codes.T])
+        counts = symbol_counts(codes, gap + 1, self.weights)[:, :gap]
         shares = counts / counts.sum(1, keepdims=True).clip(1e-9)
         spread = (counts * (1 - shares)).ravel()
         kept = np.sort(np.argsort(-spread, kind="stable")[: np.clip(np.count_nonzero(spread), 1, most)])
@@ -54,8 +54,3 @@ def covariance_root(rows: np.ndarray, ridge: float) -> np.ndarray:
     covariance = rows.T @ rows
     covariance[np.diag_indices(len(covariance))] += ridge
     return scipy.linalg.cholesky(covariance, lower=True)
-
-
-def row_weights(codes: np.ndarray) -> np.ndarray:
-    """The usual weights: rows above 80% identity share one vote."""
-    return sequence_weights(codes, matches_needed(0.8, codes.shape[1], above=True))

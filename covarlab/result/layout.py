@@ -195,6 +195,16 @@ def check_method(result: xr.Dataset, method: str | None) -> str:
     return method
 
 
+def with_probability(result: xr.Dataset) -> list[str]:
+    """The methods that give a probability."""
+    has_any = np.isfinite(result.probability.values).any((1, 2))
+    return [method for method, gives in zip(methods_of(result), has_any, strict=True) if gives]
+
+
+def is_complex(result: xr.Dataset) -> bool:
+    return len(set(result.chain_i.values)) > 1
+
+
 def has_structure(result: xr.Dataset) -> bool:
     return "structure" in result
 

@@ -6,6 +6,7 @@ from typing import Any
 import ipywidgets
 
 from covarlab.errors import InputError
+from covarlab.result.layout import is_complex
 from covarlab.widgets.controls import CONTACTS, SELECTION, SHOWN, USUAL_FDR
 from covarlab.widgets.markup import key, note
 from covarlab.widgets.panels.base import Panel, checkbox, dropdown, row
@@ -43,7 +44,7 @@ class Controls(Panel):
             self.bind(agreement, "agreement"),
             self.bind(dropdown("Map", [("overlaid", "overlay"), ("one per triangle", "triangles")]), "layout"),
         ]
-        if len(set(self.view.result.chain_i.values)) > 1:
+        if is_complex(self.view.result):
             widgets.append(self.bind(checkbox("Only between chains"), "between_chains"))
         return widgets
 

@@ -9,6 +9,7 @@ import ipywidgets
 from covarlab.analysis.partnership import partnership
 from covarlab.analysis.summary import summary_lines
 from covarlab.errors import check_choice
+from covarlab.result.layout import is_complex
 from covarlab.widgets.markup import note
 from covarlab.widgets.panels.base import Panel, row
 from covarlab.widgets.panels.comparisons import Network, Overlap, Paths, Periodicity, Precision
@@ -98,11 +99,11 @@ class Explorer(Panel):
         if self.shown.has_structure:
             self.structure.viewer.on_picture = self.keep_soon
         self._pages: dict[str, tuple[ipywidgets.Box, Panels, list[tuple[ipywidgets.Tab, int]]]] = {}
-        is_complex = len(set(self.view.result.chain_i.values)) > 1
+        is_paired = is_complex(self.view.result)
         self.tabs = self._tabs(
-            {title: own for title, own in self.TABS.items() if is_complex or title != "Interface"}, []
+            {title: own for title, own in self.TABS.items() if is_paired or title != "Interface"}, []
         )
-        is_judged = is_complex and bool(self.shown.with_probability)  # otherwise that tab must first score anew
+        is_judged = is_paired and bool(self.shown.with_probability)  # otherwise that tab must first score anew
         self.open_tab("Interface" if is_judged else "Pairs")
         self._tab_changed()
         verdict = partnership(self.view.result).verdict.partition(". ")[0] if is_judged else ""

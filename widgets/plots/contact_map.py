@@ -14,7 +14,7 @@ from covarlab.result.settings import settings_of
 from covarlab.structure.reading import LOW_PLDDT
 from covarlab.widgets.comparison import BOTH, NEITHER, UNKNOWN
 from covarlab.widgets.controls import CANDIDATES
-from covarlab.widgets.plots.residue_axis import label_by_residue
+from covarlab.widgets.plots.residue_axis import label_by_residue, numbering_of
 from covarlab.widgets.style import ELEMENTS, GREY, MARKERS, PICKED, UNSURE, new_figure
 from covarlab.widgets.view import View, view_of
 
@@ -49,7 +49,7 @@ class MapPlot:
         self._margin = 0.03 * (last - first + 1)  # for helices and strands before the map, and the track after it
         self.whole = (self.span[0] - self._margin, self.span[1] + self._margin) * 2
         self._largest_spot = float(np.clip(4.5 * size / self.shown.size, 8, 16))
-        label = f"Residue number in the {'structure' if self.shown.has_structure else 'reference'}"
+        label = numbering_of(view.result)
         low, high = self.whole[:2]
         self.figure = plot = new_figure(
             "Top pairs, sized by score",

@@ -13,7 +13,7 @@ from covarlab.analysis.history import branch_changes, joint_changes_on, tree_of
 from covarlab.analysis.subfamilies import labels_of
 from covarlab.msa.trees import RowTree
 from covarlab.result.layout import index_of, offsets_in, selection_of
-from covarlab.widgets.plots.residue_axis import label_by_residue
+from covarlab.widgets.plots.residue_axis import label_by_residue, numbering_of
 from covarlab.widgets.plots.subfamilies import group_colours, shortened
 from covarlab.widgets.style import GREY, PICKED, RESIDUE_COLOURS, new_figure
 from covarlab.widgets.view import View, view_of
@@ -155,7 +155,7 @@ class HistoryPlot:
     def _alignment_figure(self) -> figure:
         result, alphabet = self.view.result, self._alignment.alphabet
         first, last = result.i.values[[0, -1]].tolist()
-        label = f"Residue number in the {'structure' if self.view.shown.has_structure else 'reference'}"
+        label = numbering_of(result)
         plot = self._figure(
             f"{len(self._codes):,} rows, in the tree's order",
             label,

@@ -11,7 +11,7 @@ from covarlab.analysis.scans import ScanSource, match_scan
 from covarlab.errors import check_choice
 from covarlab.result import kinds
 from covarlab.result.layout import index_of
-from covarlab.widgets.plots.residue_axis import label_by_residue
+from covarlab.widgets.plots.residue_axis import label_by_residue, numbering_of
 from covarlab.widgets.style import BAR_LOOK, BLUE, ELEMENTS, GREY, ORANGE, TOLERANCE, new_figure
 
 _BY_KIND = "PGASTCNQDEHKRMILVFYWU"  # like residues lie together
@@ -30,10 +30,9 @@ def plot_mutations(effects: xr.Dataset, predictor: str | None = None) -> figure:
     letters = rows_of(effects)
     cells = effects.effect.sel(predictor=predictor, mutant=letters)
     first, last = effects.i.values[[0, -1]].tolist()
-    has_structure = bool((effects.pdb_residue_i != "").any())
     plot = new_figure(
         f"Effect of each substitution, by {predictor}",
-        f"Residue number in the {'structure' if has_structure else 'reference'}",
+        numbering_of(effects),
         "Changed to",
         legend="below",
         frame_width=720,

@@ -19,6 +19,11 @@ return inside.find((ticks) => ticks.length <= most) ?? [];
 """
 
 
+def numbering_of(result: xr.Dataset) -> str:
+    """The title of such an axis."""
+    return f"Residue number in the {'structure' if (result.pdb_residue_i != '').any() else 'reference'}"
+
+
 def label_by_residue(axes: Any, result: xr.Dataset, only: Any = None) -> None:
     """Label a plot's `axis` or `xaxis` with the numbers by which people know the residues, or `only` some."""
     labels = dict(zip(result.i.values.tolist(), residue_numbers(result).tolist(), strict=True))

@@ -15,11 +15,11 @@ from covarlab.io.groups import CATCH_ALL, GroupSource
 from covarlab.result import kinds
 from covarlab.result.layout import index_of
 from covarlab.result.settings import settings_of
-from covarlab.widgets.plots.residue_axis import label_by_residue
+from covarlab.widgets.controls import USUAL_FDR
+from covarlab.widgets.plots.residue_axis import label_by_residue, numbering_of
 from covarlab.widgets.style import BLUE, GREY, ORANGE, RESIDUE_COLOURS, new_figure
 
 GROUP_COLOURS = (BLUE, ORANGE, "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8855DD", "#AAAA22")
-FDR = 0.05
 
 _MOST_NAMED = 5
 _MOST_GROUPS = 20
@@ -58,10 +58,9 @@ def plot_specificity(found: xr.Dataset) -> figure:
     groups = found.group.values.tolist()
     compared = " against ".join(map(shortened, groups)) if len(groups) == 2 else f"{len(groups)} groups"
     first, last = found.i.values[[0, -1]].tolist()
-    has_structure = bool((found.pdb_residue_i != "").any())
     plot = new_figure(
         f"Specificity: {compared}",
-        f"Residue number in the {'structure' if has_structure else 'reference'}",
+        numbering_of(found),
         "Score (1 gives the group away)",
         legend="below",
         frame_width=360,
@@ -75,10 +74,10 @@ def plot_specificity(found: xr.Dataset) -> figure:
     plot.xgrid.visible = False
 
     bars = pd.DataFrame({name: found[name].values for name in ("i", "score", "chance", "fdr")})
-    is_called = bars["fdr"] <= FDR
+    is_called = bars["fdr"] <= USUAL_FDR
     bars["name"] = residue_names(found)
     bars["colour"] = np.where(is_called, BLUE, GREY)
-    bars["verdict"] = np.where(is_called, f"FDR ≤ {FDR}", "not significant")
+    bars["verdict"] = np.where(is_called, f"FDR ≤ {USUAL_FDR}", "not significant")
     source = ColumnDataSource(bars.to_dict("list"), name="positions")
     look = {"color": "colour", "line_width": 0.4, "legend_field": "verdict"}
     targets = plot.vbar("i", 0.9, "score", source=source, name="targets", **look)

@@ -8,7 +8,7 @@ from bokeh.plotting import figure
 from covarlab.analysis.numbering import residue_names
 from covarlab.result import kinds
 from covarlab.widgets.plots.curves import grid
-from covarlab.widgets.plots.residue_axis import label_by_residue
+from covarlab.widgets.plots.residue_axis import label_by_residue, numbering_of
 from covarlab.widgets.style import AGREEMENT, BAR_LOOK, new_figure, told_apart
 
 _MOST_NAMED = 25
@@ -32,7 +32,7 @@ def plot_support(found: xr.Dataset) -> GridPlot:
     plots = [_strips(found, "support", title, 1, along)]
     if found.plddt.notnull().any():
         plots.append(_strips(found, "plddt", "pLDDT: the model's own confidence", 100, along))
-    plots[-1].xaxis.axis_label = "Residue number in the structure"
+    plots[-1].xaxis.axis_label = numbering_of(found)
     return grid(plots, columns=1)
 
 
