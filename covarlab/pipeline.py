@@ -9,6 +9,7 @@ import xarray as xr
 from covarlab.errors import InputError
 from covarlab.io.files import FilePath, Source
 from covarlab.methods import DEFAULTS, PLAIN_DEFAULTS, MethodChoice, parameters_of, resolve
+from covarlab.methods.defaults import Plan, default_plan
 from covarlab.methods.presets import preset_named
 from covarlab.methods.records import IMPORTED, MethodRecord
 from covarlab.methods.scoring import TIME_LIMIT, check_cost, score_blocks
@@ -51,7 +52,8 @@ def analyze(
 
     Args:
         methods: Names, or method objects that carry other settings. By default mi3d, gremlin and mfdca, led for
-            proteins by consensus; only then may a very deep alignment be thinned.
+            proteins by consensus. Only then may a large alignment be thinned, or a slow method approximate or be left
+            out, which `summary` says.
         reference: The row whose residues are the positions: its name, a part of its name, or its index from 0. By
             default the first or, if that has gaps, the row that best matches the structure. A protein sequence that
             is not among the rows, as text or a file, is aligned to them and added as the last.
@@ -95,6 +97,8 @@ def analyze(
     if len(set(columns.chain)) > 1:
         chosen = resolve([method.for_complex() for method in chosen], defaults)
     shapes = [selection.affordable_shape(block) if by_default else selection.shape(block) for block in selection.blocks]
+    plan = default_plan(chosen, shapes, alignment.alphabet, time_limit) if by_default else Plan(chosen)
+    chosen = list(plan.methods)
     check_cost(chosen, shapes, alignment.alphabet, time_limit)
     placement = structure and find_placement(alignment, structure, chain, assembly, row, lengths, columns.index)
 
@@ -119,6 +123,7 @@ def analyze(
         preset=defaults,
         filters=filters,
         methods={method.label: MethodRecord.of(method) for method in chosen},
+        shortcuts=plan.shortcuts,
         parameters=parameters_of(chosen),
         fits={label: dict(fit.details) for label, fit in fits.items()},
     )
@@ -155,7 +160,8 @@ def analyze_rows(result: xr.Dataset, rows: RowChoice) -> xr.Dataset:
     ours = [label for label in labels if label in made.methods and made.methods[label].name != IMPORTED]
     fewer = analyze(
         replace(alignment[chosen], source=f"{len(chosen):,} rows of {alignment.source}"),
-        methods=[method for label in ours for method in made.rebuilt(label)],
+        # Only the default analysis takes shortcuts, and fewer rows need others, or none.
+        methods=None if made.shortcuts else [method for label in ours for method in made.rebuilt(label)],
         reference=int(np.searchsorted(chosen, made.reference_index)),
         positions=made.positions,
         preset=made.preset.name,
@@ -163,7 +169,7 @@ def analyze_rows(result: xr.Dataset, rows: RowChoice) -> xr.Dataset:
         filters=made.filters,
     )
     shared = np.intersect1d(result.i, fewer.i)  # the result may have been cut, and a filter may drop other columns
-    fewer = fewer.sel(algorithm=ours, i=shared, j=shared)
+    fewer = fewer.sel(algorithm=[label for label in ours if label in fewer.algorithm], i=shared, j=shared)
     return layout.with_structures_of(fewer, result.sel(i=shared, j=shared))
 
 

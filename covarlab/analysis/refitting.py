@@ -56,14 +56,17 @@ def fitted_model(result: xr.Dataset, fitter: Method) -> PottsModel:
         "letters": made.alphabet.symbols,
         "alphabet": made.alphabet,
     }
+    shape = len(used), len(made.alphabet.symbols)
+    copies = 1 if len(blocks) == 1 else 2
+    Cost(0, 4 * copies * np.prod(shape, dtype=float) ** 2).check(
+        "This model", "Analyze one domain at a time.", TIME_LIMIT
+    )
     if len(blocks) == 1:
         own = fitter.model(samples[blocks[0]])
         return PottsModel(
             own.fields.values, own.couplings.array, minimum=own.minimum, iterations=own.iterations, **labels
         )
 
-    shape = len(used), len(made.alphabet.symbols)
-    Cost(0, 8 * np.prod(shape, dtype=float) ** 2).check("This model", "Analyze one domain at a time.", TIME_LIMIT)
     fields, couplings = np.zeros(shape), np.zeros(shape * 2, np.float32)
     for block in blocks:
         sample, own = samples[block], fitter.model(samples[block])

@@ -72,6 +72,8 @@ def significance(
     made = settings_of(result)
     method = check_method(result, method)
     methods = made.rebuilt(method)
+    if method in made.shortcuts:  # that was chosen for all the rows, and these may be thinned
+        methods[0] = methods[0].quickened(FEWEST_ROWS)[0]
     if methods[0].predicts_contacts:
         raise InputError(f"{method} predicts contacts, and has no null of no covariation. Test a plain method.")
     check_choice("null", null, NULLS)

@@ -40,6 +40,8 @@ def summary_lines(result: xr.Dataset, supported: xr.Dataset | None) -> list[str]
     methods = methods_of(result)
     made = settings_of(result)
     lines = [_overview(result, made), *_blocks(made), *_missing_chains(made), *_pairing(made)]
+    if shortcuts := [f"{label} {how}" for label, how in made.shortcuts.items()]:
+        lines.append(f"For speed, {'; '.join(shortcuts)} (a method that you name is exact)")
     for predictor in filter(made.predicts_contacts, methods):
         lines.append(
             f"{predictor} predicts contacts, partly from what proteins are like in general, "

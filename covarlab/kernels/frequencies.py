@@ -1,6 +1,7 @@
 """One variable for each column and symbol: their joint counts, and the norms of a matrix's blocks."""
 
 import numpy as np
+import scipy
 
 from covarlab.work import Workers, kernel, spans
 
@@ -29,6 +30,14 @@ def product_norms(left: np.ndarray, right: np.ndarray, starts: np.ndarray, worke
         sums = np.add.reduceat(np.square(part, out=part), starts[:end], axis=1)
         norms[first:end, :end] = np.add.reduceat(sums, starts[first:end] - starts[first], axis=0)
     return np.sqrt(np.tril(norms) + np.tril(norms, -1).T)
+
+
+def whitened(factor: np.ndarray, ridge: float) -> np.ndarray:
+    """Turn a float32 V into W, where WᵀW = I − ridge (VᵀV + ridge I)⁻¹, by Woodbury's identity: cheap if V has few rows."""
+    small = (factor @ factor.T).astype(float)
+    small[np.diag_indices(len(small))] += ridge
+    root = scipy.linalg.cholesky(small.T, overwrite_a=True, check_finite=False).astype(np.float32)
+    return scipy.linalg.blas.strsm(1, root, factor.T, side=1, overwrite_b=True).T
 
 
 @kernel

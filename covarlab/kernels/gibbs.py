@@ -2,7 +2,7 @@
 
 import math
 from functools import partial
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,6 @@ from covarlab.kernels import lanes
 from covarlab.work import Workers, kernel, spans
 
 _WIDTH = 24  # a lane for each letter, rounded up
-_TASKS = 8  # into which the rows are cut
 
 
 class Gibbs:
@@ -29,17 +28,32 @@ class Gibbs:
             tables[first:end, :, : self._q] = couplings[partners[first:end], :, column]
         self._model = lanes.padded(fields, _WIDTH).astype(tables.dtype), tables, partners.astype(np.uint32), starts
         self._batches = spans(columns, rows * self._q)  # of columns, whose random numbers are held at once
-        self.tasks_per_sweep = _TASKS * len(self._batches)
+        self._is_coupled = is_coupled.any(1)
 
     def sweep(
-        self, codes: np.ndarray, chance: float, rng: np.random.Generator, workers: Workers, banned: int = -1
+        self,
+        codes: np.ndarray,
+        chance: float,
+        rng: np.random.Generator,
+        workers: Workers,
+        banned: int = -1,
+        only_coupled: bool = False,
     ) -> None:
-        """Draw each position anew with some chance, in place. A `banned` letter is always replaced, and never drawn."""
+        """Draw each position anew with some chance, in place. A `banned` letter is always replaced, and never drawn.
+
+        With `only_coupled`, the others are passed over, and so are their random numbers: a seed gives the same family.
+        """
         rows = len(codes)
-        parts = [(rows * k // _TASKS, rows * (k + 1) // _TASKS) for k in range(_TASKS)]
+        each = rows * (self._q + 1)
         for first, end in self._batches:
-            uniform = rng.random((end - first, rows * (self._q + 1)))
-            workers.run(partial(_redraw, *self._model, codes, uniform, float(chance), banned, first), parts)
+            for is_drawn, run in groupby(range(first, end), lambda k: self._is_coupled[k] or not only_coupled):
+                columns = list(run)
+                if not is_drawn:
+                    rng.bit_generator.advance(len(columns) * each)  # type: ignore[attr-defined]
+                    continue
+                uniform = rng.random((len(columns), each))
+                redraw = partial(_redraw, *self._model, codes, uniform, float(chance), banned, columns[0])
+                workers.run(redraw, spans(rows, 20 * len(columns) * len(codes[0])))
 
 
 @kernel

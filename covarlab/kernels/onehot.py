@@ -8,6 +8,7 @@ from covarlab.work import Workers, kernel
 
 WIDTH = 16  # columns in a vector
 STRIP = 64  # columns of a product that one task computes
+_BAND = 1024  # rows of a strip that are summed from at a time, so that they stay in cache
 PADDING = 255  # the code in the columns that fill up the last vector
 
 
@@ -23,9 +24,9 @@ class OneHot:
         usual = np.array([np.bincount(column).argmax() for column in codes.T])
         row, column = np.nonzero(codes != usual)
         variable = codes[row, column].astype(int) * columns + column
-        rare = scipy.sparse.csr_array((np.ones(len(row), np.int8), (row, variable)), (rows, q * columns))
+        rare = scipy.sparse.coo_array((np.ones(len(row), np.int8), (row, variable)), (rows, q * columns))
         self._by_row = _lists(rare)
-        self._by_variable = _lists(rare.T.tocsr())
+        self._by_variable = _lists(rare.T)
         self._usual = np.where(usual == PADDING, -1, usual * columns + np.arange(columns))
         self._workers = workers
 
@@ -43,9 +44,12 @@ class OneHot:
         return out
 
 
-def _lists(matrix: "scipy.sparse.csr_array") -> tuple[np.ndarray, np.ndarray]:
-    """Where each row's list starts, and the lists of the rows' entries, end to end."""
-    return matrix.indptr.astype(int), matrix.indices.astype(np.int32)
+def _lists(matrix: "scipy.sparse.coo_array") -> tuple[np.ndarray, np.ndarray]:
+    """For each band of columns and each row, where its list of entries starts; and those lists, end to end."""
+    band, within = np.divmod(matrix.col, _BAND)
+    shape = -(-matrix.shape[1] // _BAND) * matrix.shape[0], _BAND
+    stacked = scipy.sparse.csr_array((matrix.data, (band * matrix.shape[0] + matrix.row, within)), shape)
+    return stacked.indptr.astype(int), stacked.indices.astype(np.uint16)
 
 
 @kernel
@@ -63,27 +67,34 @@ def _strip(
     columns = len(usual)
     at = min(start, width - STRIP)
     result = np.empty((len(out), STRIP), np.float32)
-    strip = np.empty((len(dense) + 1) * STRIP, np.float32)
-    strip = strip[(-strip.ctypes.data % 64) // 4 :]  # to start on a cache line
+    band = np.empty((_BAND + 1) * STRIP, np.float32)
+    band = band[(-band.ctypes.data % 64) // 4 :]  # to start on a cache line
 
-    # Copy the strip. For X × dense, each variable is taken relative to its column's usual one, which all rows get.
+    # For X × dense, each variable is taken relative to its column's usual one, which all rows get.
     everything = common = lanes.repeat(np.float32(0), STRIP)
-    for row in range(len(dense)):
-        value = lanes.load(dense, row * width + at, STRIP)
-        everything = everything + value
-        base = -1 if turned else usual[row % columns]
-        if row == base:
+    bases = np.zeros((columns, STRIP), np.float32)
+    for column in range(columns):
+        if not turned and usual[column] >= 0:
+            value = lanes.load(dense, usual[column] * width + at, STRIP)
+            lanes.store(bases, column * STRIP, value)
             common = common + value
-        if base >= 0:
-            value = value - lanes.load(dense, base * width + at, STRIP)
-        lanes.store(strip, row * STRIP, value)
 
-    # Sum over the rare symbols.
-    for row in range(len(out)):
-        total = common
-        for k in range(starts[row], starts[row + 1]):
-            total = total + lanes.load(strip, members[np.uint64(k)] * STRIP, STRIP)
-        lanes.store(result, row * STRIP, total)
+    for top in range(0, len(dense), _BAND):
+        for row in range(top, min(top + _BAND, len(dense))):
+            value = lanes.load(dense, row * width + at, STRIP)
+            if turned:
+                everything = everything + value
+            else:
+                value = value - lanes.load(bases, row % columns * STRIP, STRIP)
+            lanes.store(band, (row - top) * STRIP, value)
+
+        # Sum over the rare symbols.
+        own_starts = starts[top // _BAND * len(out) :]
+        for row in range(len(out)):
+            total = lanes.load(result, row * STRIP, STRIP) if top else common
+            for k in range(own_starts[row], own_starts[row + 1]):
+                total = total + lanes.load(band, members[np.uint64(k)] * STRIP, STRIP)
+            lanes.store(result, row * STRIP, total)
 
     # For Xᵀ × dense, a column's usual variable gets what its others leave.
     for column in range(columns):
@@ -99,11 +110,11 @@ def _strip(
 
 
 @kernel
-def add_transpose(source: np.ndarray, target: np.ndarray) -> None:
-    """target += sourceᵀ, as far as both reach, tile by tile."""
-    rows = min(len(target), source.shape[1])
+def add_transpose(source: np.ndarray, target: np.ndarray, first: int, end: int) -> None:
+    """target += sourceᵀ, in some of the target's rows and as far as both reach, tile by tile."""
+    rows = min(end, source.shape[1])
     columns = min(len(source), target.shape[1])
-    for top in range(0, rows, WIDTH):
+    for top in range(first, rows, WIDTH):
         for left in range(0, columns, WIDTH):
             for a in range(np.uint64(top), np.uint64(min(top + WIDTH, rows))):
                 for b in range(np.uint64(left), np.uint64(min(left + WIDTH, columns))):

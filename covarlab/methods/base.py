@@ -77,6 +77,10 @@ class Method(ABC):
         """This method as it runs on a paired alignment."""
         return self
 
+    def quickened(self, rows: int) -> tuple[Self, str]:
+        """A quicker variant that ranks nearly alike, and how it differs. The default analysis may use it."""
+        return self, ""
+
     @abstractmethod
     def cost(self, rows: int, columns: int, q: int) -> Cost:
         """An estimate, made before any work."""

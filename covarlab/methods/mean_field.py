@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from covarlab.kernels.frequencies import block_sums, pair_counts, product_norms
+from covarlab.kernels.frequencies import block_sums, pair_counts, product_norms, whitened
 from covarlab.methods.base import Corrected, Fit
 from covarlab.methods.presets import BY_PRESET
 from covarlab.msa.sample import Sample
@@ -37,10 +37,12 @@ class _Covariance:
         self.pull = np.sqrt(pseudocount * (1 - pseudocount)) * (self.frequency - self.ones / sample.q)
 
     def factor(self) -> np.ndarray:
-        """V: (rows + 1) × variables."""
-        rows = np.tile(-self.frequency, (len(self.share), 1))
-        rows[np.arange(len(rows))[:, None], self.variables] += 1
-        return np.vstack([rows * np.sqrt((1 - self.pseudocount) * self.share)[:, None], self.pull])
+        """V: (rows + 1) × variables, in single precision."""
+        factor = np.tile(-self.frequency.astype(np.float32), (len(self.share) + 1, 1))
+        factor[np.arange(len(self.share))[:, None], self.variables] += 1
+        factor[:-1] *= np.sqrt((1 - self.pseudocount) * self.share, dtype=np.float32)[:, None]
+        factor[-1] = self.pull
+        return factor
 
     def matrix(self, workers: Workers) -> np.ndarray:
         """VᵀV + (θ / q) I."""
@@ -97,17 +99,14 @@ class MfDCA(_MeanField):
     def cost(self, rows: int, columns: int, q: int) -> Cost:
         size = variables_expected(rows, columns, q)
         if _is_shallow(rows, size):
-            return Cost(size**2 * (1e-11 * rows + 2e-9) + 2e-11 * size * rows**2, 32 * rows * size)
+            return Cost(size**2 * (7e-12 * rows + 2e-9) + 1.2e-11 * size * rows**2, rows * (6 * size + 16 * rows))
         return Cost(6e-12 * size**3 + 5e-10 * rows * columns**2 + 1e-8 * size**2, 13 * size**2)
 
     def fit(self, sample: Sample) -> Fit:
         covariance = _Covariance(sample, sample.weights(self.identity), self.pseudocount)
         with Workers(self.name) as workers:
             if _is_shallow(sample.shape[0], covariance.size):  # Woodbury's identity
-                factor = covariance.factor()
-                small = workers.call(np.matmul, factor, factor.T) + covariance.ridge * np.eye(len(factor))
-                root = workers.call(scipy.linalg.cholesky, small, lower=True)
-                half = workers.call(scipy.linalg.solve_triangular, root, factor, lower=True).astype(np.float32)
+                half = workers.call(whitened, covariance.factor(), covariance.ridge)
                 raw = product_norms(half, half, covariance.starts, workers) / covariance.ridge
             else:  # the pseudocount keeps C so well conditioned that single precision does
                 inverse = workers.call(_lower_inverse, covariance.matrix(workers).astype(np.float32))
@@ -159,7 +158,7 @@ def variables_expected(rows: int, columns: int, q: int) -> float:
 
 
 def _is_shallow(rows: int, variables: float) -> bool:
-    return rows < variables / 3
+    return rows < variables / 2
 
 
 def _lower_inverse(matrix: np.ndarray) -> np.ndarray:

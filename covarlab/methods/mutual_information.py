@@ -2,12 +2,13 @@
 
 import math
 from abc import abstractmethod
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 import numpy as np
 
 from covarlab.kernels.entropy import Entropies
+from covarlab.methods import sampled_thirds
 from covarlab.methods.base import Corrected, Fit
 from covarlab.msa.sample import Sample
 from covarlab.work import Cost, Workers
@@ -30,10 +31,21 @@ class _Information(Corrected):
     def fit(self, sample: Sample) -> Fit:
         weights = sample.weights(self.identity)
         order = np.argsort(sample.counts().max(1), kind="stable")  # the most conserved last, for speed
-        information = self._information(Entropies(sample.codes[:, order], weights, sample.q))
-        back = np.argsort(order)
-        raw = information[np.ix_(back, back)]
-        return self.corrected(raw, sample, effective_rows=weights.sum())
+        back = np.ix_(*[np.argsort(order)] * 2)
+        entropies = Entropies(sample.codes[:, order], weights, sample.q)
+
+        def scores_of(information: np.ndarray) -> np.ndarray:
+            return self.corrected(information[back], sample).score[np.ix_(order, order)]
+
+        if thirds := self._thirds(len(order)):
+            information = sampled_thirds.estimate(entropies, sample.places[order], thirds, scores_of)
+        else:
+            information = self._information(entropies)
+        return self.corrected(information[back], sample, effective_rows=weights.sum())
+
+    def _thirds(self, columns: int) -> int | None:
+        """How many third columns to sample, if that is wanted and saves time."""
+        return None
 
     @abstractmethod
     def _information(self, entropies: Entropies) -> np.ndarray: ...
@@ -66,6 +78,10 @@ class MI3D(_Information):
     This discounts links that run through another position, and fits no model. Choose it for shallow families, and to
     study mechanism. `raw` is the mean, over every other column k, of H_ik + H_jk − H_k − H_ijk (Clark et al. 2014).
 
+    Args:
+        thirds: For a long protein, estimate the mean from so many third positions, and then work out only the best
+            pairs exactly. 40 are enough for a shallow family, and 12 for a deep one. None is exact.
+
     Example:
         >>> import covarlab as cl
         >>> result = cl.analyze(cl.example("rhomboid")[0], methods=cl.MI3D(), positions=(1, 40))
@@ -74,6 +90,28 @@ class MI3D(_Information):
     """
 
     name, colour, order, cheaper = "mi3d", "#D55E00", 3, "mi"
+
+    thirds: int | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check(
+            {"thirds": self.thirds}, lambda value: isinstance(value, int) and value >= 3, "a whole number from 3"
+        )
+
+    def cost(self, rows: int, columns: int, q: int) -> Cost:
+        sets = self._sampled_sets(columns) if self._thirds(columns) else math.comb(columns, 3)
+        return _cost(sets, rows, columns)
+
+    def quickened(self, rows: int) -> tuple[Self, str]:
+        thirds = int(np.clip(750 / rows**0.5, 8, 48))  # deeper families' estimates are steadier
+        return replace(self, thirds=thirds), f"was estimated from {thirds} third positions, and its best pairs exactly"
+
+    def _sampled_sets(self, columns: int) -> float:
+        return ((self.thirds or columns) / 2 + sampled_thirds.EXACT_PAIRS) * columns**2
+
+    def _thirds(self, columns: int) -> int | None:
+        return self.thirds if self._sampled_sets(columns) < math.comb(columns, 3) else None
 
     def _information(self, entropies: Entropies) -> np.ndarray:
         singles = entropies.singles()

@@ -1,18 +1,22 @@
 """plmDCA (Ekeberg et al. 2013) and GREMLIN (Kamisetty et al. 2013): one Potts model, penalised and read two ways."""
 
+import math
 from abc import abstractmethod
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
 from covarlab.methods.base import Corrected, Fit
 from covarlab.methods.presets import BY_PRESET, DEFAULT
-from covarlab.models.couplings import in_row_space
+from covarlab.models.couplings import CouplingSpace, RowSpace, in_row_space
 from covarlab.models.potts import PottsModel
-from covarlab.models.solver import fit_potts
+from covarlab.models.solver import Solution, fit_potts
 from covarlab.msa.sample import Sample
-from covarlab.work import Cost
+from covarlab.work import Cost, Workers
+
+_TOLERANCE = 4e-5
+_LOOSE_TOLERANCE = 0.01
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,7 +27,7 @@ class _Pseudolikelihood(Corrected):
     identity: float | None
     field_penalty: float = 0.01
     coupling_penalty: float
-    tolerance: float = 4e-5
+    tolerance: float = _TOLERANCE
     max_iterations: int = 2000
 
     def __post_init__(self) -> None:
@@ -34,23 +38,31 @@ class _Pseudolikelihood(Corrected):
 
     def cost(self, rows: int, columns: int, q: int) -> Cost:
         size = q * columns
-        if in_row_space(rows, columns):
-            return Cost(self.usual_iterations * rows * size * (4e-11 * rows + 4e-9), 4 * size * (size + 14 * rows))
-        each = size * (2.5e-11 * rows * columns + 2e-9 * rows + 2e-9 * size)
-        return Cost(self.usual_iterations * each, 4 * size * (6 * size + 4 * rows))
+        stiffness = 1 + (rows / columns) ** 0.5 / 3  # deep families take more steps
+        steps = self.usual_iterations * stiffness * max(0.3, math.log(self.tolerance) / math.log(_TOLERANCE))
+        if in_row_space(rows, columns, q):
+            return Cost(steps * rows * size * (2e-11 * rows + 4e-9), RowSpace.memory(rows, columns, q) + 3e8)
+        each = size * (2e-11 * rows * columns + 2e-9 * rows + 2e-9 * size)
+        return Cost(steps * each, CouplingSpace.memory(rows, columns, q))
+
+    def quickened(self, rows: int) -> tuple[Self, str]:
+        return replace(self, tolerance=_LOOSE_TOLERANCE), f"was stopped within {_LOOSE_TOLERANCE:.0%} of its optimum"
 
     def model(self, sample: Sample) -> PottsModel:
         """The fitted fields and couplings, over the positions 1 to L and all the alphabet's symbols."""
-        weights, for_fields, for_couplings = self.under(DEFAULT)._problem(sample)
-        limits = self.tolerance, self.max_iterations
-        return fit_potts(sample.codes, weights, sample.alphabet, for_fields, for_couplings, *limits, self.name)
+        with Workers(self.name) as workers:
+            return self._solve(sample, workers).model(sample.alphabet)
 
     def fit(self, sample: Sample) -> Fit:
-        model = self.model(sample)
-        couplings = model.couplings.array.transpose("letter_i", "i", "letter_j", "j").values  # as they lie in memory
-        raw = np.sqrt(np.maximum(self._squared_norms(couplings), 0))
-        fit = self.corrected(raw, sample, minimum=model.minimum, iterations=model.iterations)
-        return replace(fit, substitutions=model.substitutions(sample.alphabet.decode(sample.codes[0])).values[:, :-1])
+        with Workers(self.name) as workers:
+            solution = self._solve(sample, workers)
+            raw = np.sqrt(np.maximum(solution.pair_values(self._squared_norms), 0))
+        fit = self.corrected(raw, sample, minimum=float(solution.point.value), iterations=solution.iterations)
+        return replace(fit, substitutions=solution.substitutions()[:, :-1])
+
+    def _solve(self, sample: Sample, workers: Workers) -> Solution:
+        weights, *penalties = self.under(DEFAULT)._problem(sample)
+        return fit_potts(sample.codes, weights, sample.q, *penalties, self.tolerance, self.max_iterations, workers)
 
     @abstractmethod
     def _problem(self, sample: Sample) -> tuple[np.ndarray, float, float]:
@@ -74,7 +86,7 @@ class PlmDCA(_Pseudolikelihood):
         coupling_penalty: How strongly the couplings are held toward 0, per effective row.
     """
 
-    name, colour, usual_iterations = "plmdca", "#009E73", 55
+    name, colour, usual_iterations = "plmdca", "#009E73", 25
 
     identity: float | None = 0.9
     coupling_penalty: float = 0.01
@@ -111,7 +123,7 @@ class Gremlin(_Pseudolikelihood):
         [[6, 35]]
     """
 
-    name, colour, usual_iterations = "gremlin", "#0077BB", 25
+    name, colour, usual_iterations = "gremlin", "#0077BB", 8
 
     identity: float | None = BY_PRESET
     coupling_penalty: float = 0.2

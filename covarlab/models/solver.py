@@ -9,6 +9,9 @@ Arrays of logits are rows × symbols × columns, float32, with the columns padde
 """
 
 import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -21,6 +24,8 @@ from covarlab.models.couplings import CouplingSpace, RowSpace, in_row_space
 from covarlab.models.potts import PottsModel
 from covarlab.msa.alphabet import Alphabet
 from covarlab.work import Workers, kernel, spans
+
+_PART = 200  # columns
 
 
 class Objective:
@@ -36,19 +41,18 @@ class Objective:
         self.workers = workers
         self.share = (weights / weights.sum()).astype(np.float32)
         counts = np.array([weights @ (self.codes == symbol) for symbol in range(q)])
-        space = RowSpace if in_row_space(*codes.shape) else CouplingSpace
+        space = RowSpace if in_row_space(*codes.shape, q) else CouplingSpace
         self.space = space(self.codes, q, penalty, workers)
         self.fields = _independent_fields(counts, field_penalty)
-        self.couplings = self.space.zeros()
+        self.couplings = self.space.origin()
         self.squared_norm = 0.0
         self.logits = np.tile(self.fields.astype(np.float32), (len(codes), 1, 1))
-        self.residuals = np.empty_like(self.logits)
         # A step of no length finds the value and the gradient at the start.
         self._step(self.couplings, self.logits, np.zeros_like(self.fields), overlap=0.0, squared_norm=0.0, size=0.0)
 
     def _sweep(self, change: np.ndarray, field_change: np.ndarray, step: float | None) -> list[Any]:
         """The kernel's results, summed over all rows. With no step, it only measures the curvature."""
-        arrays = self.logits, change, field_change.astype(np.float32), self.codes, self.weights, self.residuals
+        arrays = self.logits, change, field_change.astype(np.float32), self.codes, self.weights, self.space.residuals
         parts = self.workers.map(
             lambda rows: _sweep(*arrays, step or 0.0, step is None, *rows), spans(len(change), change[0].size)
         )
@@ -76,15 +80,15 @@ class Objective:
         self.value = loss + self.field_penalty * np.sum(self.fields**2) + self.penalty * self.squared_norm
         self.field_gradient = residual + 2 * self.field_penalty * self.fields
 
-    def coupling_gradient(self, out: np.ndarray) -> np.ndarray:
+    def coupling_gradient(self) -> np.ndarray:
         """The gradient with the centred fields held still. It uses up the residuals: call it once after a step."""
-        _centre(self.residuals, self.share, self.field_gradient.astype(np.float32))
-        return self.space.gradient(self.residuals, self.couplings, out)
+        _centre(self.space.residuals, self.share, self.field_gradient.astype(np.float32))
+        return self.space.gradient(self.couplings)
 
     def descend(
         self, direction: np.ndarray, field_direction: np.ndarray, slope: float, overlap: float, squared_norm: float
-    ) -> float:
-        """Take Newton's step along a line, and go back by halves while that is too far. Returns the step's size."""
+    ) -> None:
+        """Take Newton's step along a line, and go back by halves while that is too far."""
         change = self.space.logits(direction)
         field_change = field_direction - np.tensordot(self.share, change, 1)
         field_change -= field_change.mean(0)  # shifting a whole column changes only the penalty, which is least at 0
@@ -92,81 +96,90 @@ class Objective:
         size = -slope / self._curvature(change, field_change, squared_norm)
         self._step(direction, change, field_change, overlap, squared_norm, size)
         while self.value > start * (1 + 1e-7) + 0.1 * size * slope and -size * slope > 1e-9 * start:
+            change = self.space.logits(direction)  # the step may have left its residuals there
             self._step(direction, change, field_change, overlap + size * squared_norm, squared_norm, -size / 2)
             size /= 2
-        return size
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """A fitted model, whose couplings are still held as the solver held them."""
+
+    point: Objective
+    columns: int
+    iterations: int
+
+    def tables(self, columns: np.ndarray) -> np.ndarray:
+        """J[a, i, b, j] among some columns."""
+        return self.point.space.tables(self.point.couplings, columns)
+
+    def pair_values(self, of_tables: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """What a function makes of each pair's table: columns × columns. It is given a part of a long J at a time."""
+        values = np.empty((self.columns,) * 2)
+        is_held_whole = not isinstance(self.point.space, RowSpace)
+        parts = np.array_split(np.arange(self.columns), 2 if is_held_whole else max(2, -(-self.columns // _PART)))
+        for own in map(np.concatenate, combinations(parts, 2)):
+            values[np.ix_(own, own)] = of_tables(self.tables(own))
+        return values
+
+    def substitutions(self) -> np.ndarray:
+        """What each symbol in each column would add to the first row's score: columns × symbols."""
+        logits = self.point.logits[0].T[: self.columns].astype(float)
+        return logits - np.take_along_axis(logits, self.point.codes[0, : self.columns, None], axis=1)
+
+    def model(self, alphabet: Alphabet) -> PottsModel:
+        """Positions first, and without padding. The couplings may be a view of the solver's own."""
+        return PottsModel(
+            self.point.fields.T[: self.columns],
+            self.tables(np.arange(self.columns)).transpose(1, 0, 3, 2),
+            letters=alphabet.symbols,
+            alphabet=alphabet,
+            minimum=float(self.point.value),
+            iterations=self.iterations,
+        )
 
 
 def fit_potts(
     codes: np.ndarray,
     weights: np.ndarray,
-    alphabet: Alphabet,
+    q: int,
     field_penalty: float,
     penalty: float,
     tolerance: float,
     max_iterations: int,
-    label: str,
-) -> PottsModel:
+    workers: Workers,
+) -> Solution:
     """Stop once the gradient puts the objective within `tolerance`, relatively, of its minimum."""
     columns = codes.shape[1]
     # The workers already use every core, and BLAS's own threads would spin against them.
-    with Workers(label) as workers, threadpool_limits(1, "blas"):
-        point = Objective(codes, weights, len(alphabet.symbols), field_penalty, penalty, workers)
+    with threadpool_limits(1, "blas"):
+        point = Objective(codes, weights, q, field_penalty, penalty, workers)
         space = point.space
         scale = 1 / (2 * penalty + columns * (1 + 0.3 * field_penalty))  # one over the couplings' usual curvature
-        direction, gradient, previous = (space.zeros() for _ in range(3))
+        direction = space.direction()
         field_direction = np.zeros_like(point.fields)
-        previous_fields = np.zeros_like(point.fields)
-        previous_size = math.inf
-        squared_norm = overlap = 0.0  # the direction's dot products with itself and with the couplings
+        slope = -math.inf
         for iteration in range(max_iterations + 1):
-            gradient, previous = point.coupling_gradient(out=previous), gradient  # two arrays take turns
-            squared_gradient, along_previous, along_direction, along_couplings = space.dots(
-                gradient, (gradient, previous, direction, point.couplings)
-            )
+            gradient = point.coupling_gradient()
+            squared_gradient, along_direction = space.dots(gradient, (gradient, direction))
             field_gradient = point.field_gradient
             scaled_fields = field_gradient / (point.field_curvature + 2 * field_penalty)
             field_size = np.sum(field_gradient * scaled_fields)
             # The penalty alone curves the objective by 2 λ_J, which bounds what the couplings can still gain.
             if squared_gradient / (4 * penalty) + field_size / 2 < tolerance * point.value:
-                return _as_model(point, columns, alphabet, iteration)
+                return Solution(point, columns, iteration)
 
-            # How much of the last direction to keep, by Polak and Ribière's rule; none, if that would lead uphill.
+            # How much of the last direction to keep, by Dai and Yuan's rule, which needs no earlier gradient.
             size = scale * squared_gradient + field_size
-            repeated = scale * along_previous + np.sum(field_gradient * previous_fields)
-            momentum = max(0.0, (size - repeated) / previous_size)
-            slope = momentum * (along_direction + np.sum(field_gradient * field_direction)) - size
-            if slope >= 0:
-                momentum = 0.0
-                slope = -size
-            previous_fields = scaled_fields
-            previous_size = size
+            slope_left = along_direction + np.sum(field_gradient * field_direction)
+            momentum = size / (slope_left - slope) if slope_left > slope else 0.0
+            slope = momentum * slope_left - size
 
-            # The new direction. Its dot products follow from the old one's, with no pass over the couplings.
             space.add(direction, gradient, -scale, keep=momentum)
             field_direction = momentum * field_direction - scaled_fields
-            squared_norm = (
-                momentum**2 * squared_norm - 2 * momentum * scale * along_direction + scale**2 * squared_gradient
-            )
-            overlap = momentum * overlap - scale * along_couplings
-
-            step = point.descend(direction, field_direction, slope, overlap, squared_norm)
-            overlap += step * squared_norm
+            point.descend(direction, field_direction, slope, *space.dots(direction, (point.couplings, direction)))
     raise ConvergenceError(
-        f"{label} did not converge in {max_iterations} iterations. Raise its max_iterations, or its penalties."
-    )
-
-
-def _as_model(point: Objective, columns: int, alphabet: Alphabet, iterations: int) -> PottsModel:
-    """The point without its padding, positions first. The couplings are a view of the solver's own."""
-    couplings = point.space.couplings(point.couplings)
-    return PottsModel(
-        point.fields.T[:columns],
-        couplings.transpose(1, 0, 3, 2)[:columns, :, :columns],
-        letters=alphabet.symbols,
-        alphabet=alphabet,
-        minimum=float(point.value),
-        iterations=iterations,
+        f"{workers.label} did not converge in {max_iterations} iterations. Raise its max_iterations, or its penalties."
     )
 
 

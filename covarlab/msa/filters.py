@@ -11,6 +11,7 @@ from covarlab.msa.weights import row_weights
 from covarlab.work import kernel
 
 MIN_COVERAGE = 0.5
+_MOST_SPARE = 40_000  # further rows that thinning chooses among; their weights cost rows²
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,7 +74,7 @@ def thinned(codes: np.ndarray, count: int) -> np.ndarray:
     """The first row, and others drawn in proportion to their weights. Their letters decide the draw, not their order."""
     luck = np.array([(zlib.crc32(row) + 1) / 2**32 for row in np.ascontiguousarray(codes)])
     luckiest = 1 + np.argsort(-luck[1:], kind="stable")
-    rows = np.r_[0, luckiest[: 5 * count]]  # weights cost rows²
+    rows = np.r_[0, luckiest[: count + min(4 * count, _MOST_SPARE)]]
     weights = row_weights(codes[rows])
     keys = np.log(luck[rows]) / weights
     is_repeat = np.r_[False, False, np.diff(luck[rows[1:]]) == 0]

@@ -55,6 +55,7 @@ class Settings:
     preset: Preset
     filters: Filters
     methods: Mapping[str, MethodRecord]
+    shortcuts: Mapping[str, str]  # by label, how the default analysis approximated a method, or that it left one out
     thinned_from: int | None
     parts: Sequence[PartRecord]
     blocks: Sequence[BlockRecord]
@@ -139,6 +140,7 @@ def _parsed(text: str) -> Settings:
         preset=PRESETS[stored["preset"]],
         filters=Filters(**stored["filters"]),
         methods={label: MethodRecord.from_json(own) for label, own in stored["methods"].items()},
+        shortcuts=stored.get("shortcuts", {}),
         thinned_from=stored.get("thinned_from"),
         parts=[PartRecord(**own) for own in stored.get("parts", ())],
         blocks=[BlockRecord(**own) for own in stored.get("blocks", ())],

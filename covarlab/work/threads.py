@@ -45,7 +45,7 @@ class Workers:
     """A pool of `numba.get_num_threads()` threads, and a bar that appears after a second."""
 
     def __init__(self, label: str, total: int | None = None) -> None:
-        self._label = label
+        self.label = label
         self._total = total
         self._done = 0
         self._start = time.monotonic()
@@ -66,7 +66,7 @@ class Workers:
         self._done += tasks if self._total else 0
         if self._bar is None and time.monotonic() - self._start > 1:
             shape = "{desc}: {percentage:3.0f}%|{bar}| {remaining} left" if self._total else "{desc}: {elapsed}"
-            self._bar = progress_bar(self._label, self._total, initial=self._done, miniters=0, bar_format=shape)
+            self._bar = progress_bar(self.label, self._total, initial=self._done, miniters=0, bar_format=shape)
         if self._bar is not None:
             self._bar.update(self._done - self._bar.n)
 

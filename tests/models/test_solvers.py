@@ -5,6 +5,7 @@ import pytest
 import scipy
 
 import covarlab as cl
+from covarlab.kernels.onehot import OneHot
 from covarlab.models.graphical_lasso import graphical_lasso
 from covarlab.models.solver import Objective, fit_potts
 from covarlab.msa.alphabet import NUCLEOTIDE
@@ -39,9 +40,9 @@ def test_the_gradient_agrees_with_finite_differences(rows):
     with Workers("test") as workers:
         point = Objective(codes, weights, Q, FIELD_PENALTY, PENALTY, workers)
         for _ in range(2):  # the second time, away from the start
-            gradient = point.coupling_gradient(point.space.zeros())
-            found = point.space.couplings(gradient)[:, :6, :, :6].astype(float)
-            fields, couplings = point.fields[:, :6].copy(), point.space.couplings(point.couplings)[:, :6, :, :6].copy()
+            gradient = point.coupling_gradient()
+            found = point.space.tables(gradient, np.arange(6)).astype(float)
+            fields, couplings = point.fields[:, :6].copy(), point.space.tables(point.couplings, np.arange(6)).copy()
             dh, dj = random_direction(np.random.default_rng(0))
             # The solver's coupling gradient holds the centred fields still.
             moved = dh - np.einsum("aibj,njb,n->ai", dj, np.eye(Q)[codes], weights / weights.sum())
@@ -50,7 +51,7 @@ def test_the_gradient_agrees_with_finite_differences(rows):
             assert np.sum(point.field_gradient[:, :6] * dh) + np.sum(found * dj) / 2 == pytest.approx(
                 expected, rel=1e-4
             )
-            squared, along = point.space.dots(gradient, [gradient, point.couplings] * 2)[:2]
+            squared, along = point.space.dots(gradient, [gradient, point.couplings])
             point.descend(-gradient, -0.1 * point.field_gradient, -squared, -along, squared)
 
 
@@ -65,10 +66,33 @@ def test_the_fit_is_the_minimum_that_scipy_finds(rows):
         return objective(codes, weights, x[: 5 * Q].reshape(Q, 5), couplings + couplings.transpose(2, 3, 0, 1))
 
     best = scipy.optimize.minimize(value, np.zeros(5 * Q + upper.sum()), method="L-BFGS-B", options={"maxfun": 1e6})
-    model = fit_potts(codes, weights, NUCLEOTIDE, FIELD_PENALTY, PENALTY, 1e-6, 500, "test")
+    with Workers("test") as workers:
+        model = fit_potts(codes, weights, Q, FIELD_PENALTY, PENALTY, 1e-6, 500, workers).model(NUCLEOTIDE)
     couplings = model.couplings.array.transpose("letter_i", "i", "letter_j", "j").values
     assert objective(codes, weights, model.fields.values.T, couplings) == pytest.approx(best.fun, rel=1e-5)
     assert model.minimum == pytest.approx(best.fun, rel=1e-5)
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(1500, 70), (60, 70), (40, 450)], ids=["deep", "shallow", "in parts"])
+def test_scores_and_substitutions_are_those_of_the_whole_model(rows, columns):
+    sample = Sample(np.random.default_rng(0).integers(21, size=(rows, columns), dtype=np.uint8))
+    fit, model = cl.Gremlin().fit(sample), cl.Gremlin().model(sample)
+    for i, j in [(0, 1), (3, columns - 1), (columns // 2, columns - 2), (columns - 2, columns - 1)]:
+        table = model.couplings[i + 1, j + 1].values[:-1, :-1]
+        assert fit.raw[i, j] == pytest.approx(np.linalg.norm(table - table.mean()), rel=1e-4)
+    expected = model.substitutions(sample.alphabet.decode(sample.codes[0])).values[:, :-1]
+    np.testing.assert_allclose(fit.substitutions, expected, atol=1e-4)
+
+
+def test_one_hot_products_over_several_bands():
+    rng = np.random.default_rng(0)
+    codes = rng.integers(21, size=(2100, 64), dtype=np.uint8)
+    dense = (codes[:, None] == np.arange(21)[:, None]).reshape(2100, -1)
+    right, left = (rng.normal(size=(size, 80)).astype(np.float32) for size in dense.shape[::-1])
+    with Workers("test") as workers:
+        onehot = OneHot(codes, 21, workers)
+        np.testing.assert_allclose(onehot.times(right, np.empty_like(left)), dense @ right, atol=1e-3)
+        np.testing.assert_allclose(onehot.transposed_times(left, np.empty_like(right)), dense.T @ left, atol=1e-3)
 
 
 def test_the_graphical_lasso_meets_its_optimality_conditions():
