@@ -1,26 +1,30 @@
-"""Large inputs: time and memory as rows and columns grow, and what sampling and thinning cost in accuracy."""
+"""Large inputs: time and memory as rows and columns grow, and what `mi4d_sampled` keeps of `mi4d`."""
 
 import io
 import resource
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import numpy as np
 
 import covarlab as cl
 from benchmarks.families import arsc_codes, family, index
-from benchmarks.scores import cb_distances, long_range_precision
-from benchmarks.speed import measure, seconds
+from benchmarks.plain import plain_3d
+from benchmarks.speed import measure, plain, seconds
 from covarlab.methods import resolve
 from covarlab.methods.scoring import score
 from covarlab.msa.alphabet import PROTEIN
 from covarlab.msa.sample import Sample
-from covarlab.msa.selection import LEAST_THINNED, thinned
+
+SHAPES = (300, 700), (5000, 400), (20_000, 500), (5000, 1500), (500_000, 50)
 
 
 def tiled(rows: int, columns: int) -> np.ndarray:
     """Real columns at any size: the deepest families side by side."""
     rng, parts = np.random.default_rng(0), []
-    for name in index("contacts").nlargest(8, "sequences").index:
+    for name in index("contacts").nlargest(12, "sequences").index:
+        if sum(part.shape[1] for part in parts) >= columns:
+            break
         codes = family(name)[0].codes
         parts.append(codes[np.r_[0, 1 + rng.choice(len(codes) - 1, rows - 1, replace=rows > len(codes))]])
     return np.hstack(parts).take(np.arange(columns), axis=1)
@@ -35,10 +39,21 @@ def top(codes: np.ndarray, method: str) -> set[int]:
     return set(np.argsort(-scores[np.triu_indices(len(scores), 1)])[: len(scores)].tolist())
 
 
+def default_analysis(shape: tuple[int, int]) -> tuple[float, float, float]:
+    """The plain loop's seconds, and then `analyze`'s seconds and peak GB. Run it in a process of its own."""
+    for rows in (40, 400):  # compile
+        cl.analyze(as_file(tiled(rows, 100)), methods=["consensus", "gremlin", cl.MI3D(thirds=3)])
+    unit = plain(plain_3d, family("2vxnA", 300)[0].codes)
+    elapsed = seconds(partial(cl.analyze, as_file(tiled(*shape))), 1e-9)
+    return unit, elapsed, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6  # Linux counts in kB
+
+
 def main() -> None:
-    elapsed = seconds(partial(cl.analyze, as_file(tiled(20_000, 500))), 1e-9)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6  # Linux counts in kB
-    print(f"The default analyze at 20,000 × 500: {elapsed:.0f} s, {peak:.1f} GB", flush=True)
+    print("| default `analyze` | seconds | plain loops | peak GB |\n|---|---|---|---|")
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        for (rows, columns), (unit, elapsed, peak) in zip(SHAPES, pool.map(default_analysis, SHAPES), strict=True):
+            print(f"| {rows:,} × {columns:,} | {elapsed:.0f} | {elapsed / unit:.1f} | {peak:.1f} |", flush=True)
+    print()
     print(f"Reading 100,000 × 500: {seconds(partial(cl.read_alignment, as_file(tiled(100_000, 500))), 1e-9):.1f} s")
     many = tiled(50_000, 300)
     print(f"Weights at 50,000 × 300: {seconds(lambda: Sample(many).usual_weights):.1f} s")
@@ -53,19 +68,6 @@ def main() -> None:
     sizes = [tiled(*shape) for shape in ((300, 250), (3000, 250), (300, 1000))]
     for method in ("mi3d", "gremlin", "mfdca", "consensus"):
         print(f"| {method} | {' | '.join(measure(method, codes)[1] for codes in sizes)} |", flush=True)
-
-    methods, found = resolve(["consensus", "mfdca"], "default"), []
-    for name in index("contacts").nlargest(6, "sequences").index:
-        codes = family(name)[0].codes
-        fits = [score(Sample(codes[rows]), methods) for rows in (slice(None), thinned(codes, LEAST_THINNED))]
-        found.append(
-            [
-                [long_range_precision(own[m].score, cb_distances(name), 1) for own in fits]
-                for m in ("consensus", "mfdca")
-            ]
-        )
-    print(f"\nTop-L precision on the six deepest families, whole and thinned to {LEAST_THINNED:,} rows")
-    print("consensus {:.3f}, {:.3f}; mfdca {:.3f}, {:.3f}".format(*np.mean(found, axis=0).ravel()))
 
 
 if __name__ == "__main__":

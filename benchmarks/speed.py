@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 
 import covarlab as cl
-from benchmarks import freecontact
+from benchmarks import ccmpred, freecontact
 from benchmarks.families import DATA, arsc_codes, family
 from benchmarks.plain import plain_3d, plain_4d
 from covarlab.methods import METHODS, resolve
@@ -20,8 +20,6 @@ from covarlab.methods.presets import PAPER
 from covarlab.methods.scoring import estimate, score
 from covarlab.msa.alphabet import PROTEIN
 from covarlab.msa.sample import Sample
-
-CCMPRED = {"shallow": 4.0, "deep": 7.7}  # its times on two cores, as multiples of the plain 3D loop at 300 × 249
 
 
 def seconds(work: Callable[[], object], budget: float = 3) -> float:
@@ -77,11 +75,12 @@ def main() -> None:
     unit = plain(plain_3d, cases["shallow"])
     peers = [("mi3d", "shallow", "plain loop", unit), ("mi3d", "deep", "plain loop", plain(plain_3d, cases["deep"]))]
     peers.append(("mi4d", "ArsC", "plain loop", plain(plain_4d, cases["ArsC"])))
-    peers += [
-        (name, case, "CCMpred", unit * factor) for name in ("gremlin", "plmdca") for case, factor in CCMPRED.items()
-    ]
-    if freecontact.INSTALLED:
-        peers += [("mfdca", case, "FreeContact", seconds(partial(freecontact.run, cases[case], 2))) for case in CCMPRED]
+    for case in ("shallow", "deep"):
+        if ccmpred.INSTALLED:
+            theirs = seconds(partial(ccmpred.scores, cases[case], 2))
+            peers += [(name, case, "CCMpred", theirs) for name in ("gremlin", "plmdca")]
+        if freecontact.INSTALLED:
+            peers.append(("mfdca", case, "FreeContact", seconds(partial(freecontact.run, cases[case], 2))))
     print("\n| work | ours | peer | ratio |\n|---|---|---|---|")
     for method, case, peer, theirs in peers:
         own_time, (rows, columns) = ours[method][case], cases[case].shape

@@ -1,5 +1,6 @@
 """The graph of the top pairs: indirect paths (Figure 4A), transitivity (Figure 4B) and hubs."""
 
+import heapq
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
@@ -14,7 +15,7 @@ from covarlab.analysis.numbering import residue_names
 from covarlab.analysis.ranking import distances, how_many, ranked, top_pairs
 from covarlab.errors import check_choice
 from covarlab.result.layout import check_result, index_of, need_structure
-from covarlab.work import Workers
+from covarlab.work import Workers, kernel
 
 QUANTITIES = ("step length", "path length", "step correlation", "path correlation")
 
@@ -48,7 +49,7 @@ def indirect_paths(
     counts = graph_sizes(result) if sizes is None else sizes
 
     def curves(method: str) -> np.ndarray:
-        pairs = ranked(result, method, min_separation)
+        pairs = ranked(result, method, min_separation, most=max(counts, default=0))
         scores = result.score.sel(algorithm=method).values
         return np.transpose([workers.call(_path_summary, pairs[:, :n], distance, scores) for n in counts])
 
@@ -71,26 +72,39 @@ def indirect_path(result: xr.Dataset, pairs: pd.DataFrame, i: int, j: int, measu
     return result.i.values[next(_detours(edges, wanted, distances(result, measure)))[1]].tolist()
 
 
-def _detours(edges: np.ndarray, wanted: np.ndarray, distance: np.ndarray) -> Iterator[tuple[float, list[int]]]:
+def _detours(edges: np.ndarray, wanted: np.ndarray, distance: np.ndarray) -> Iterator[tuple[float, np.ndarray]]:
     """The length and the nodes of the shortest path for each wanted pair, without that pair's own edge."""
     edges = edges[:, ~np.isnan(distance[tuple(edges)])]
     both_ways = tuple(np.hstack([edges, edges[::-1]]).astype(np.int32))
     graph = scipy.sparse.csr_array((distance[both_ways], both_ways), distance.shape)
-    lengths = graph.data.copy()
+    lists = graph.indptr.astype(int), graph.indices.astype(int), graph.data
     for a, b in wanted.T:
-        graph.data[:] = lengths
-        leaving = slice(graph.indptr[a], graph.indptr[a + 1])
-        graph.data[leaving][graph.indices[leaving] == b] = np.inf
-        reach, previous = scipy.sparse.csgraph.dijkstra(graph, indices=a, return_predecessors=True)
-        nodes = [b] if np.isfinite(reach[b]) else []
-        while nodes and nodes[-1] != a:
-            nodes.append(previous[nodes[-1]])
-        yield reach[b], nodes[::-1]
+        yield _detour(*lists, a, b)
+
+
+@kernel
+def _detour(starts: np.ndarray, ends: np.ndarray, lengths: np.ndarray, a: int, b: int) -> tuple[float, np.ndarray]:
+    """Dijkstra's search, which stops at b: most detours are a few steps, and SciPy's would go on to every node."""
+    reach = np.full(len(starts) - 1, np.inf)
+    previous = np.empty(len(reach), np.int64)
+    reach[a] = 0
+    waiting = [(0.0, a)]
+    while waiting and waiting[0][1] != b:
+        so_far, node = heapq.heappop(waiting)
+        for edge in range(starts[node], starts[node + 1]):
+            other = ends[edge]
+            if so_far + lengths[edge] < reach[other] and (node, other) != (a, b):
+                reach[other], previous[other] = so_far + lengths[edge], node
+                heapq.heappush(waiting, (reach[other], other))
+    nodes = [b]
+    while waiting and nodes[-1] != a:
+        nodes.append(previous[nodes[-1]])
+    return reach[b], np.array(nodes[::-1] if waiting else nodes[:0])
 
 
 def _path_summary(pairs: np.ndarray, distance: np.ndarray, scores: np.ndarray) -> list[float]:
     found = zip(_detours(pairs, pairs, distance), scores[tuple(pairs)], strict=True)
-    rows = [(length / (len(nodes) - 1), length, score) for (length, nodes), score in found if nodes]
+    rows = [(length / (len(nodes) - 1), length, score) for (length, nodes), score in found if len(nodes)]
     table = pd.DataFrame(rows, columns=["step", "path", "score"], dtype=float)
     return [*table.mean()[["step", "path"]], *table.corr(min_periods=3)["score"][["step", "path"]]]
 

@@ -34,6 +34,7 @@ NOT_BETWEEN = "This says nothing about contacts between the chains."
 ANOTHER_TEST = (
     "Whether the chains covary at all is another test, that of the interface: wrongly paired rows are as deep."
 )
+MOST_EXACT, _WEIGHED = 15_000, 4000  # in a deeper alignment than the first, only about the second are weighed
 SIGNAL_P = 0.001  # real families lie far below it
 FEWEST_FOR_SIGNAL = 20  # effective rows; with fewer, a real family may show none either
 
@@ -50,6 +51,7 @@ def assess(
 
     The verdict rests on the depth, and on a quick test of whether the columns covary at all, for whatever reason. For a
     complex it speaks of each chain by itself, and gives the paired depth. `interface` tests whether the chains covary.
+    Past 15,000 rows the effective depth is an estimate, good to a few percent, and `depth_is_estimated` is 1.
 
     Returns:
         By position `i`: `effective_rows`, the share of `gaps`, and `conservation`. By `row` of the file: `coverage` of the
@@ -67,6 +69,9 @@ def assess(
     alignment = with_whole_query(alignment, lengths)
     alignment, row = with_reference(alignment, reference)
     selection = select(alignment, row, resolve_filters(filters), positions, lengths)
+    deep = [block for block in selection.blocks if len(block.rows) > MOST_EXACT]
+    for block in deep:
+        selection.sample(block).estimate_usual_weights(min(len(own.rows) for own in deep) // _WEIGHED)
     codes = alignment.codes.take(selection.columns.index, axis=1)
     gap = alignment.alphabet.gap
     variables = {
@@ -81,6 +86,7 @@ def assess(
     totals = {
         "rows": len(selection.rows),
         "effective_depth": selection.effective_rows,
+        "depth_is_estimated": int(bool(deep)),
         "signal_p": min(signal_p.values(), default=1.0),
         "verdict": _verdict(selection, signal_p) + _between_chains(selection),
     }

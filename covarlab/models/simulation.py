@@ -90,10 +90,9 @@ def _draw(model: PottsModel, rows: int, ancestry: float, rng: np.random.Generato
     generations = math.ceil(math.log2(rows / founders))
     codes = rng.integers(q, size=(founders, columns)).astype(np.uint8)
     gibbs = Gibbs(model.fields.values, model.couplings.array.values, model.couplings.is_coupled, rows)
-    last_sweeps = 1 if "-" in model.letters else 0
-    with Workers("simulate", (_SWEEPS + generations + last_sweeps) * gibbs.tasks_per_sweep) as workers:
-        for _ in range(_SWEEPS):
-            gibbs.sweep(codes, 1, rng, workers)
+    with Workers("simulate") as workers:
+        for sweep in range(1, _SWEEPS + 1):  # an independent position needs only the last
+            gibbs.sweep(codes, 1, rng, workers, only_coupled=sweep < _SWEEPS)
         for _ in range(generations):
             codes = rng.permutation(np.repeat(codes, 2, axis=0))[:rows]
             gibbs.sweep(codes, (1 - ancestry) ** 2, rng, workers)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from covarlab.msa.alphabet import PROTEIN, Alphabet
-from covarlab.msa.weights import matches_needed, sequence_weights, symbol_counts
+from covarlab.msa.weights import USUAL_IDENTITY, matches_needed, sequence_weights, symbol_counts
 
 
 @dataclass(eq=False)
@@ -91,7 +91,18 @@ class Sample:
     @property
     def usual_weights(self) -> np.ndarray:
         """The weights above 80% identity, whose sum is the effective depth."""
-        return self.weights(0.8, above=True)
+        return self.weights(USUAL_IDENTITY, above=True)
+
+    def estimate_usual_weights(self, step: int) -> None:
+        """From here on, one row in `step` of the alignment has `step` times its weight, and the others none.
+
+        Sums over the rows stay unbiased, and the time grows with the rows, not with their square.
+        """
+        is_weighed = np.asarray(self.rows) % step == 0
+        matches = matches_needed(USUAL_IDENTITY, self.shape[1], above=True)
+        weights = self._weights[matches] = np.zeros(len(self.codes))
+        codes = np.r_[self.codes[is_weighed], self.codes[~is_weighed]]
+        weights[is_weighed] = step * sequence_weights(codes, matches, first=np.count_nonzero(is_weighed))
 
     def counts(self, weights: np.ndarray | None = None) -> np.ndarray:
         """The summed weight of each symbol in each column: columns × q."""

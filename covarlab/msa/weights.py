@@ -8,6 +8,7 @@ import numpy as np
 from covarlab.kernels import lanes
 from covarlab.work import Cost, Workers, kernel
 
+USUAL_IDENTITY = 0.8
 _WIDTH = 64
 _ROWS_PER_TASK = 128
 
@@ -18,34 +19,50 @@ def matches_needed(identity: float, columns: int, above: bool = False) -> int:
     return math.floor(share) + 1 if above else math.ceil(share)
 
 
-def sequence_weights(codes: np.ndarray, needed: int | np.ndarray, unmatched: int | None = None) -> np.ndarray:
+def sequence_weights(
+    codes: np.ndarray, needed: int | np.ndarray, unmatched: int | None = None, first: int | None = None
+) -> np.ndarray:
     """1 / (the rows, itself included, that match a row in at least `needed` columns).
 
-    Where `needed` differs by row, a pair needs the smaller. The symbol `unmatched` never matches.
+    Where `needed` differs by row, a pair needs the smaller. The symbol `unmatched` never matches. With `first`, only
+    so many rows get a weight, though all count as neighbours.
     """
     left = lanes.padded(codes, _WIDTH, 254)
     right = lanes.padded(codes, _WIDTH, 255)  # another filler, so that the padding never matches
     if unmatched is not None:
         right[right == unmatched] = 255
     need = np.broadcast_to(needed, len(codes)).astype(np.int64)
-    starts = range(0, len(codes), _ROWS_PER_TASK)
+    starts = range(0, first or len(codes), _ROWS_PER_TASK)
     with Workers("sequence weights", len(starts)) as workers:
         counts = workers.map(lambda start: _neighbours(left, right, codes.shape[1], need, start), starts)
-        return 1 / sum(counts, np.ones(len(codes)))
+        return 1 / sum(counts, np.ones(len(codes)))[:first]
 
 
 def row_weights(codes: np.ndarray) -> np.ndarray:
     """The usual weights: rows above 80% identity share one vote."""
-    return sequence_weights(codes, matches_needed(0.8, codes.shape[1], above=True))
+    return sequence_weights(codes, matches_needed(USUAL_IDENTITY, codes.shape[1], above=True))
 
 
 def symbol_counts(codes: np.ndarray, q: int, weights: np.ndarray | None = None) -> np.ndarray:
     """The summed weight, or the number, of the rows that have each symbol in each column: columns × q."""
-    return np.array([np.bincount(column, weights, q) for column in codes.T]).reshape(-1, q)
+    counts = _symbol_counts(
+        np.ascontiguousarray(codes), q, np.ones(len(codes)) if weights is None else np.asarray(weights, float)
+    )
+    return counts.astype(int) if weights is None else counts
 
 
 def weights_cost(rows: int, columns: int) -> Cost:
     return Cost(rows**2 * (4e-10 + 6e-13 * columns), 4 * rows * columns)
+
+
+@kernel
+def _symbol_counts(codes: np.ndarray, q: int, weights: np.ndarray) -> np.ndarray:
+    counts = np.zeros((codes.shape[1], q))
+    for row in range(len(codes)):
+        if weights[row]:
+            for column in range(codes.shape[1]):
+                counts[column, codes[row, column]] += weights[row]
+    return counts
 
 
 @kernel

@@ -45,12 +45,17 @@ def _as_netcdf(result: xr.Dataset) -> memoryview:
     """The file is built in memory, because HDF5 crashes the process when one of its own writes fails."""
     import h5netcdf
 
-    compressed = {name: {"zlib": True, "complevel": 1} for name, array in result.items() if array.ndim > 1}
+    compressed = {name: {"zlib": True, "complevel": 1} for name, array in result.items() if _compresses(array)}
     content = io.BytesIO()
     with h5netcdf.File(content, "w") as file:
         # Beside a Dask client, `to_netcdf` would ask the cluster for a lock on the buffer, and fail.
         result.drop_encoding().compute().dump_to_store(xr.backends.H5NetCDFStore(file), encoding=compressed)
     return content.getbuffer()
+
+
+def _compresses(array: xr.DataArray) -> bool:
+    """Whether it is worth the time. Measured numbers hardly shrink, but blanks and labels do."""
+    return array.ndim > 1 and (array.dtype.kind != "f" or 2 * np.count_nonzero(np.isnan(array.values)) >= array.size)
 
 
 def load(path: FilePath) -> xr.Dataset:

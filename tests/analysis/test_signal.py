@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import covarlab as cl
+from covarlab.analysis import quality
 from covarlab.msa.sample import Sample
 from covarlab.msa.signal import independence_p
 
@@ -52,3 +53,15 @@ def test_nucleotides_and_invariant_rows():
     letters[:, 20] = letters[:, 2]
     assert cl.assess(cl.Alignment.from_rows(map("".join, letters))).attrs["verdict"].startswith("Nucleotides")
     assert cl.assess(cl.Alignment.from_rows(["KEALMW"] * 30)).attrs["signal_p"] == 1
+
+
+def test_a_very_deep_alignments_depth_is_estimated_and_says_so(monkeypatch):
+    alignment = cl.read_alignment(cl.example("dhfr")[0])
+    exact = cl.assess(alignment)
+    monkeypatch.setattr(quality, "MOST_EXACT", 2000)
+    monkeypatch.setattr(quality, "_WEIGHED", 1000)
+    rough = cl.assess(alignment)
+    assert (exact.attrs["depth_is_estimated"], rough.attrs["depth_is_estimated"]) == (0, 1)
+    assert rough.attrs["effective_depth"] == pytest.approx(exact.attrs["effective_depth"], rel=0.04)
+    np.testing.assert_allclose(rough.conservation, exact.conservation, atol=0.05)
+    assert rough.kept.equals(exact.kept) and rough.attrs["verdict"] == exact.attrs["verdict"]

@@ -72,7 +72,7 @@ class Quality(Kept):
         depth = quality.attrs["effective_depth"]
         lines = [
             f"Keeps <b>{quality.attrs['rows']:,}</b> of {len(self._alignment):,} rows and <b>{size:,}</b> positions: "
-            f"{depth:,.0f} effective rows, <b>{depth / max(size, 1):.1f}</b> per position.",
+            f"{'about ' if quality.attrs['depth_is_estimated'] else ''}{depth:,.0f} effective rows, <b>{depth / max(size, 1):.1f}</b> per position.",
             quality.attrs["verdict"],
         ]
         usual = asdict(resolve_filters(None))
