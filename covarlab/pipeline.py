@@ -96,10 +96,13 @@ def analyze(
         chosen = resolve(DEFAULTS, defaults)
     if len(set(columns.chain)) > 1:
         chosen = resolve([method.for_complex() for method in chosen], defaults)
-    shapes = [selection.affordable_shape(block) if by_default else selection.shape(block) for block in selection.blocks]
-    plan = default_plan(chosen, shapes, alignment.alphabet, time_limit) if by_default else Plan(chosen)
+    if by_default:
+        shapes = [selection.affordable_shape(block) for block in selection.blocks]
+        plan = default_plan(chosen, shapes, alignment.alphabet, time_limit, selection.thinning_seconds())
+    else:
+        check_cost(chosen, [selection.shape(block) for block in selection.blocks], alignment.alphabet, time_limit)
+        plan = Plan(chosen)
     chosen = list(plan.methods)
-    check_cost(chosen, shapes, alignment.alphabet, time_limit)
     placement = structure and find_placement(alignment, structure, chain, assembly, row, lengths, columns.index)
 
     if by_default:

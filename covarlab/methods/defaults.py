@@ -20,9 +20,12 @@ class Plan:
 
 
 def default_plan(
-    methods: Sequence[Method], shapes: Sequence[tuple[int, int]], alphabet: Alphabet, limit: float
+    methods: Sequence[Method], shapes: Sequence[tuple[int, int]], alphabet: Alphabet, limit: float, thinning: float = 0
 ) -> Plan:
-    """Slow methods approximate, and those that still don't fit the memory or the time limit are left out."""
+    """Slow methods approximate, and those that still don't fit the memory or the time limit are left out.
+
+    `thinning` is the seconds that it takes to cut the rows down to these shapes.
+    """
 
     def seconds(method: Method) -> float:
         return sum(estimate([method], shape, alphabet).seconds for shape in shapes)
@@ -41,7 +44,7 @@ def default_plan(
     for method in sorted(chosen.values(), key=lambda method: sum(map(seconds, with_inputs(method)))):
         wider = kept | {own.label: own for own in with_inputs(method)}
         try:
-            check_cost(list(wider.values()), shapes, alphabet, limit)
+            check_cost(list(wider.values()), shapes, alphabet, limit, thinning)
             kept = wider
         except TooLargeError:
             if not kept:

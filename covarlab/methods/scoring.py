@@ -40,8 +40,13 @@ def estimate(methods: Sequence[Method], shape: Sequence[int], alphabet: Alphabet
     )
 
 
-def check_cost(methods: Sequence[Method], shapes: Sequence[Sequence[int]], alphabet: Alphabet, limit: float) -> None:
-    """Refuse to score samples of these shapes if that can't be done, or would outlast the limit or exhaust memory."""
+def check_cost(
+    methods: Sequence[Method], shapes: Sequence[Sequence[int]], alphabet: Alphabet, limit: float, besides: float = 0
+) -> None:
+    """Refuse to score samples of these shapes if that can't be done, or would outlast the limit or exhaust memory.
+
+    `besides` is the seconds of other work that goes with it.
+    """
     for method in methods:
         if method.predicts_contacts and alphabet is not PROTEIN:
             raise InputError(f"{method.label} was fitted on proteins, and these are nucleotides. Use mi3d or gremlin.")
@@ -51,7 +56,8 @@ def check_cost(methods: Sequence[Method], shapes: Sequence[Sequence[int]], alpha
     worst = methods[int(np.argmax([cost.seconds + cost.bytes / 1e7 for cost in alone]))]
     way_forward = f"Use {worst.cheaper} instead, or fewer columns with positions=(first, last), or fewer rows."
     what = f"{worst.label} on {shape[0]:,} rows × {shape[1]:,} columns"
-    Cost(sum(cost.seconds for cost in costs), max(cost.bytes for cost in costs)).check(what, way_forward, limit)
+    seconds = besides + sum(cost.seconds for cost in costs)
+    Cost(seconds, max(cost.bytes for cost in costs)).check(what, way_forward, limit)
 
 
 def score_blocks(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from covarlab.errors import InputError, check_choice
-from covarlab.msa.weights import row_weights
+from covarlab.msa.weights import row_weights, weights_cost
 from covarlab.work import kernel
 
 MIN_COVERAGE = 0.5
@@ -74,13 +74,22 @@ def thinned(codes: np.ndarray, count: int) -> np.ndarray:
     """The first row, and others drawn in proportion to their weights. Their letters decide the draw, not their order."""
     luck = np.array([(zlib.crc32(row) + 1) / 2**32 for row in np.ascontiguousarray(codes)])
     luckiest = 1 + np.argsort(-luck[1:], kind="stable")
-    rows = np.r_[0, luckiest[: count + min(4 * count, _MOST_SPARE)]]
+    rows = np.r_[0, luckiest[: _candidates(count)]]
     weights = row_weights(codes[rows])
     keys = np.log(luck[rows]) / weights
     is_repeat = np.r_[False, False, np.diff(luck[rows[1:]]) == 0]
     keys[is_repeat] = -np.inf
     drawn = 1 + np.argsort(-keys[1:], kind="stable")[: count - 1]
     return np.r_[0, np.sort(rows[drawn])]
+
+
+def thinning_seconds(rows: int, columns: int, count: int) -> float:
+    """What `thinned` takes, to keep `count` rows."""
+    return (1e-6 + 2e-9 * columns) * rows + weights_cost(min(rows, _candidates(count)), columns).seconds
+
+
+def _candidates(count: int) -> int:
+    return count + min(4 * count, _MOST_SPARE)
 
 
 @kernel

@@ -9,7 +9,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from covarlab.msa.alignment import Alignment
-from covarlab.msa.filters import Filters, coverage, identity_to, non_redundant, thinned
+from covarlab.msa.filters import Filters, coverage, identity_to, non_redundant, thinned, thinning_seconds
 from covarlab.msa.parts import find_parts
 from covarlab.msa.reference import Columns, reference_columns
 from covarlab.msa.sample import Sample
@@ -119,6 +119,11 @@ class Selection:
         """The rows of a block that the default methods can take in a few minutes, and its columns."""
         rows, columns = self.shape(block)
         return min(rows, _MOST_THINNED, max(LEAST_THINNED, int(_THINNED_SIZE / columns**2))), columns
+
+    def thinning_seconds(self) -> float:
+        """What `thinned` will take."""
+        sizes = [(*self.shape(block), self.affordable_shape(block)[0]) for block in self.blocks]
+        return sum(thinning_seconds(rows, columns, most) for rows, columns, most in sizes if rows > most)
 
     def thinned(self) -> "Selection":
         """With each block cut down to its affordable rows."""

@@ -5,6 +5,7 @@ import pytest
 
 import covarlab as cl
 from covarlab.methods import DEFAULTS, defaults, resolve
+from covarlab.msa import selection
 from covarlab.msa.alphabet import PROTEIN
 from covarlab.work import cost
 from tests.helpers import ROWS, fasta, pair_set
@@ -48,6 +49,14 @@ def test_a_result_says_what_was_left_out(monkeypatch):
     assert "gremlin was left out" in cl.summary(result)
     with pytest.raises(cl.TooLargeError):
         cl.analyze(fasta(ROWS), methods=["mi", "gremlin"])
+
+
+def test_the_time_limit_counts_thinning(monkeypatch):
+    monkeypatch.setattr(selection, "thinning_seconds", lambda *_: 7200)
+    cl.analyze(fasta(ROWS))
+    monkeypatch.setattr(selection, "_MOST_THINNED", len(ROWS) - 1)
+    with pytest.raises(cl.TooLargeError, match=r"would take about \d\.\d hours"):
+        cl.analyze(fasta(ROWS))
 
 
 def test_approximations_are_recorded_and_keep_the_top_pairs(monkeypatch, tmp_path):
