@@ -13,8 +13,8 @@ from covarlab.methods.scoring import fitted_columns
 from covarlab.msa.filters import resolve_filters
 from covarlab.msa.selection import select
 
-# `consensus` was fitted on relatives of a chain of these two, by hmmsearch at E < 0.001. This member of it was not.
-_UNSEEN_BY = {"1ZUN_A_1ZUN_B": 3, "2Y69_A_2Y69_B": 1}
+# `consensus` was fitted on relatives of a chain of these three, by hmmsearch at E < 0.001. This member of it was not.
+_UNSEEN_BY = {"1BXR_A_1BXR_B": 0, "1ZUN_A_1ZUN_B": 3, "2Y69_A_2Y69_B": 1}
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """The reference families, which are not part of this repository, and helpers for working through them."""
 
+import json
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -8,19 +9,24 @@ from dataclasses import replace
 from functools import cache
 from multiprocessing import get_context
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+import pyhmmer
+from pyhmmer.easel import TextMSA, TextSequence
 from tqdm import tqdm
 
 import covarlab as cl
 from covarlab.homology.family import Family, read_family
+from covarlab.io.files import write_text
 from covarlab.msa.alignment import Alignment
+from covarlab.msa.alphabet import PROTEIN
 
 DATA = Path(os.environ.get("COVARLAB_DATA", Path(__file__).resolve().parents[2] / "shared"))
 CACHE = Path(__file__).resolve().parents[1] / "build" / "cache"  # delete it after changing a method
 GROUPS = 5
+COLLECTIONS = ("contacts", "homologs", "enzymes", "scans")
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -28,7 +34,7 @@ R = TypeVar("R")
 
 @cache
 def index(collection: str) -> pd.DataFrame:
-    """The families of "contacts", "homologs" or "enzymes", by id."""
+    """The families of one of the `COLLECTIONS`, by id."""
     return pd.read_csv(DATA / collection / "index.tsv", sep="\t", index_col="id")
 
 
@@ -79,11 +85,74 @@ def homolog_pairs() -> pd.DataFrame:
     return pd.read_csv(DATA / "homologs" / "pairs.tsv", sep="\t")
 
 
+def collection_of(name: str) -> str:
+    return next(collection for collection in COLLECTIONS if name in index(collection).index)
+
+
+def paths(name: str) -> tuple[Path, Path]:
+    """The alignment and the structure of a family of any collection."""
+    collection = collection_of(name)
+    suffix = "fasta" if collection == "homologs" else "aln"
+    return DATA / collection / f"{name}.{suffix}.gz", DATA / collection / f"{name}.pdb.gz"
+
+
 def files(name: str) -> tuple[Path, Path, int]:
-    """The alignment, the structure and the cross-validation group of a family of either collection."""
-    collection, suffix = ("contacts", "aln") if name in index("contacts").index else ("homologs", "fasta")
-    group = fold_groups()[index(collection).fold[name]]
-    return DATA / collection / f"{name}.{suffix}.gz", DATA / collection / f"{name}.pdb.gz", group
+    """A family's alignment, its structure, and a cross-validation group that it is in."""
+    return *paths(name), groups_of(name)[0]
+
+
+def groups_of(name: str) -> tuple[int, ...]:
+    """The members of each ensemble that must not see a family. There are several if its relatives' folds differ."""
+    collection = collection_of(name)
+    if collection in ("enzymes", "scans"):
+        return _cluster_groups(collection)[index(collection).cluster[name]]
+    return (fold_groups()[index(collection).fold[name]],)
+
+
+@cache
+def _cluster_groups(collection: str) -> dict[int, tuple[int, ...]]:
+    """A cluster is in all its relatives' groups. The others are dealt out, from the longest, by turns."""
+    table = index(collection)
+    relatives = table.relatives.dropna().str.split(",") if collection == "enzymes" else _relatives_of_scans()
+    found = {}
+    for cluster, own in relatives.explode().dropna().groupby(table.cluster):
+        found[int(cluster)] = tuple(sorted({group for name in own for group in groups_of(name)}))
+    lengths = table.groupby("cluster")["columns"].max().drop(list(found)).sort_values(ascending=False, kind="stable")
+    return found | {cluster: (turn % GROUPS,) for turn, cluster in enumerate(lengths.index)}
+
+
+def unrelated_enzymes() -> list[str]:
+    """Those with no relative among the families of "contacts" and "homologs"."""
+    return index("enzymes").index[index("enzymes").relatives.isna()].tolist()
+
+
+@cache
+def never_fitted() -> list[str]:
+    """Some enzymes that no member of `consensus` sees, to measure the mean of all five, which users get."""
+    alone = index("enzymes").drop_duplicates("cluster", keep=False).index
+    return [name for name in unrelated_enzymes() if name in alone and name not in _relatives_of_scans().sum()][::5]
+
+
+def _relatives_of_scans() -> pd.Series:
+    """The families of the other collections whose first rows each scan's profile finds, at E < 0.001."""
+    path = CACHE / "relatives_of_scans.json"
+    if not path.exists():
+        amino = pyhmmer.easel.Alphabet.amino()
+        seeds: list[Any] = [
+            TextSequence(name=name, sequence=cl.read_alignment(paths(name)[0]).sequence(0)[0]).digitize(amino)
+            for collection in COLLECTIONS[:-1]
+            for name in index(collection).index
+        ]
+        profiles = []
+        for name in index("scans").index:
+            codes = cl.read_alignment(paths(name)[0]).subsample(300).codes
+            rows = [TextSequence(name=str(k), sequence=PROTEIN.decode(row)) for k, row in enumerate(codes)]
+            scan = TextMSA(name=name, sequences=rows).digitize(amino)
+            profiles.append(pyhmmer.plan7.Builder(amino).build_msa(scan, pyhmmer.plan7.Background(amino))[0])
+        searches = pyhmmer.hmmsearch(profiles, seeds, E=0.001)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_text(path, json.dumps([[hit.name for hit in hits] for hits in searches]))
+    return pd.Series(json.loads(path.read_text()), index("scans").index)
 
 
 @cache

@@ -21,7 +21,8 @@ SHAPES = (300, 700), (5000, 400), (20_000, 500), (5000, 1500), (500_000, 50)
 
 def tiled(rows: int, columns: int) -> np.ndarray:
     """Real columns at any size: the deepest families side by side."""
-    rng, parts = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    parts: list[np.ndarray] = []
     for name in index("contacts").nlargest(12, "sequences").index:
         if sum(part.shape[1] for part in parts) >= columns:
             break

@@ -2,6 +2,7 @@
 
 The slowest methods run on all 102 families only at N = L, and at the other depths on ten short ones. That takes about
 an hour and a half, and scores are kept in build/cache. `--all` runs everything on everything, which takes many hours.
+Name some methods to run only those on all the families.
 """
 
 import sys
@@ -62,6 +63,8 @@ def main() -> None:
     methods = [method for method in METHODS if "esm2" not in method or find_spec("transformers")]
 
     def wanted(name: str, depth: str, method: str) -> bool:
+        if named := set(sys.argv) & set(METHODS):
+            return name in short or method in named
         return "--all" in sys.argv or name in short or depth == "L" or method not in SLOWEST
 
     jobs = [

@@ -3,15 +3,14 @@
 import pandas as pd
 
 import covarlab as cl
-from benchmarks.families import DATA, family, files, in_parallel, index, markdown
+from benchmarks.families import files, in_parallel, index, markdown
 
 
 def is_flagged(job: tuple[str, int | None]) -> bool:
     name, rows = job
-    if rows:
-        result = cl.analyze(*family(name, rows), methods=cl.Consensus(member=files(name)[2]))
-    else:
-        result = cl.analyze(*(DATA / "enzymes" / f"{name}.{kind}.gz" for kind in ("aln", "pdb")), methods="consensus")
+    path, structure, member = files(name)
+    alignment = cl.read_alignment(path)
+    result = cl.analyze(alignment.subsample(rows or len(alignment)), structure, methods=cl.Consensus(member=member))
     return bool(cl.support(result).attrs["disagreements"])
 
 

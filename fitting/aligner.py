@@ -29,8 +29,8 @@ _STEPS = 1400
 _MIN_TM_SCORE = 0.45
 _MAX_CELLS = 90_000
 _PULL = 1.0
-_CONTACT_WEIGHTS = (0.5, 1.0, 1.5, 2.0, 3.0)
-_ROUNDS = 3  # in which matches gain for the contacts that they share
+_CONTACT_WEIGHTS = (1.0, 1.5, 2.0)
+_ROUNDS = 5  # in which the matches are rescored by the two families' contacts
 
 
 @cache
@@ -136,8 +136,8 @@ def main() -> None:
     trials = in_parallel(trial, [(ensemble, names) for names in pairs], "contact weights")
     members = [member | last_settings(trials, group) for group, member in enumerate(ensemble)]
     save("aligner", architecture(pairs[0][0]), members)
-    for present, copy in zip(Consensus.parameter_files, FrozenConsensus.parameter_files, strict=True):
-        shutil.copyfile(path_of(present), path_of(copy))
+    for copy in FrozenConsensus.parameter_files:
+        shutil.copyfile(path_of(copy.removeprefix("aligner_")), path_of(copy))
 
 
 if __name__ == "__main__":

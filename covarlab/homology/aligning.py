@@ -10,6 +10,7 @@ from covarlab.errors import InputError, check_choice
 from covarlab.homology import crf
 from covarlab.homology.family import Family, read_family
 from covarlab.homology.modes import MODES, TUNED, Comparison, Scoring, scoring_for
+from covarlab.methods.scoring import TIME_LIMIT
 from covarlab.models.networks import digests
 from covarlab.msa.alignment import AlignmentSource
 from covarlab.result.kinds import PAIR, marked
@@ -50,12 +51,25 @@ def align(
     if mode is None and preset != "default":
         raise InputError(f"preset={preset!r} applies to the paper's modes. Give one of: {', '.join(MODES)}.")
     comparison = Comparison(read_family(query), read_family(template))
-    cells = len(comparison.query.positions) * len(comparison.template.positions)
-    Cost(2e-6 * cells, 250 * cells).check("This alignment", "Align one domain at a time.", 3600)
+    with_cm = bool(mode.w_cor) if isinstance(mode, Scoring) else "cmpa" in (mode or "")
+    cost(comparison, with_cm).check("This alignment", "Align one domain at a time.", TIME_LIMIT)
     if isinstance(mode, str):
         mode = usable_mode(comparison, mode)
         return aligned(comparison, scoring_for(mode, preset), mode, is_tuned=preset == "default")
     return aligned(comparison, mode, "fitted" if mode is None else "custom")
+
+
+def cost(comparison: Comparison, with_cm: bool) -> Cost:
+    """What aligning takes, with or without CM profiles. Every mode predicts both families' contacts, for its confidence."""
+    families = comparison.query, comparison.template
+    a, b = (len(family.positions) for family in families)
+    predicting = [family.contacts_cost() for family in families]
+    seconds = sum(own.seconds for own in predicting) + a * b * (5e-7 + 2e-10 * (a + b))
+    if with_cm:
+        seconds += 5e-7 * a * b + sum(
+            family.codes.shape[1] * (4e-6 * family.codes.shape[1] + 1e-9 * family.codes.size) for family in families
+        )
+    return Cost(seconds, max(250 * a * b, *(own.bytes for own in predicting)))
 
 
 def usable_mode(comparison: Comparison, mode: str) -> str:

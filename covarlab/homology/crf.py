@@ -2,7 +2,7 @@
 
 A match scores by the two positions' profiles and predicted local structure. Opening a gap costs what the positions on
 both sides say, so gaps avoid helices and strands, and go where the family's own rows have them. A match also
-gains where it would carry one family's predicted contacts onto the other's.
+gains where it would carry one family's predicted contacts onto the other's, and loses where it would not.
 """
 
 from collections.abc import Mapping
@@ -18,6 +18,7 @@ from covarlab.work import kernel
 
 MATCH, OPEN_DOWN, EXTEND_DOWN, OPEN_ACROSS, EXTEND_ACROSS = range(5)
 _PROFILE = ["frequency", "pssm"]  # `move_scores` finds these in the first 40 channels
+_MOST_AGREEMENT = 10  # keeps the odds of close relatives in range
 
 
 def move_scores(query: Any, template: Any, member: Mapping[str, Any], xp: Any = np) -> Any:
@@ -52,24 +53,31 @@ def posterior(comparison: Comparison, aligner: Network | None = None) -> np.ndar
         raise unusable(aligner.name, f"its inputs do not start with {' and '.join(_PROFILE)}")
     query = aligner.inputs("positions", comparison.query.features)
     template = aligner.inputs("positions", comparison.template.features)
-    posteriors = []
-    for member in aligner.members:
-        odds = np.exp(move_scores(query, template, member), dtype=float)
-        posteriors.append(_with_contacts(odds, comparison, member["contact_weight"], aligner.architecture["rounds"]))
-    return np.mean(posteriors, axis=0)
+    scores = sum(move_scores(query, template, member) for member in aligner.members) / len(aligner.members)
+    weight = float(np.mean([member["contact_weight"] for member in aligner.members]))
+    return _with_contacts(np.exp(scores, dtype=float), comparison, weight, aligner.architecture["rounds"])
 
 
-def _with_contacts(odds: np.ndarray, comparison: Comparison, weight: np.ndarray, rounds: int) -> np.ndarray:
-    """In each round, a match earns the expected number of contacts that it shares, given the other matches so far."""
-    a, b = comparison.query.contacts, comparison.template.contacts
+def _with_contacts(odds: np.ndarray, comparison: Comparison, weight: float, rounds: int) -> np.ndarray:
+    """In each round, a match gains as far as the two contact maps agree along it, given the other matches so far."""
+    a, b = _unusual(comparison.query.contacts), _unusual(comparison.template.contacts)
     plain = odds[MATCH, 1:, 1:].copy()
     probability = so_far = marginals(odds)[0][MATCH, 1:, 1:]
     for _ in range(rounds):
-        shared_contacts = a @ so_far @ b.T + a.T @ so_far @ b
-        odds[MATCH, 1:, 1:] = plain * np.exp(weight * shared_contacts)
+        matches = (so_far + 1e-9).astype(np.float32)  # products of smaller numbers are very slow
+        agreement = a @ matches @ b.T + a.T @ matches @ b
+        odds[MATCH, 1:, 1:] = plain * np.exp(weight * agreement.clip(-_MOST_AGREEMENT, _MOST_AGREEMENT))
         probability = marginals(odds)[0][MATCH, 1:, 1:]
         so_far = (so_far + probability) / 2
     return probability
+
+
+def _unusual(contacts: np.ndarray) -> np.ndarray:
+    """How much nearer each pair is than others as far apart in the chain. The root lets unlikely contacts count too."""
+    nearness = np.sqrt(contacts)
+    separation = scipy.linalg.toeplitz(np.arange(len(contacts)))
+    usual = np.bincount(separation.ravel(), nearness.ravel()) / np.arange(len(contacts), 0, -1)
+    return np.triu(nearness - usual[separation]).astype(np.float32)
 
 
 def decode(probability: np.ndarray) -> np.ndarray:

@@ -14,17 +14,18 @@ from covarlab.homology import lpc
 from covarlab.homology.pairs import Seed
 from covarlab.io.files import Source, read_text
 from covarlab.methods import resolve
+from covarlab.methods.base import Method
 from covarlab.methods.consensus import Consensus
-from covarlab.methods.scoring import TIME_LIMIT, NothingToScore, check_cost, score
+from covarlab.methods.scoring import TIME_LIMIT, NothingToScore, check_cost, estimate, score
 from covarlab.models import local_structure
-from covarlab.models.networks import Features, digests, load
+from covarlab.models.networks import Features, Network, digests, load
 from covarlab.msa.alignment import Alignment, AlignmentSource, read_alignment
 from covarlab.msa.alphabet import PROTEIN
 from covarlab.msa.filters import MIN_COVERAGE, coverage, non_redundant
 from covarlab.msa.profile import henikoff_weights, profile
 from covarlab.msa.reference import reference_columns
 from covarlab.msa.sample import Sample
-from covarlab.work import Workers, kernel, spans
+from covarlab.work import Cost, Workers, kernel, spans
 
 MAX_IDENTITY = 0.65
 _PSEUDOCOUNT = 0.05
@@ -36,6 +37,10 @@ class FrozenConsensus(Consensus):
     """`consensus` as it was when the aligner was fitted, so that fitting it again changes no alignment."""
 
     parameter_files = ("aligner_consensus", "aligner_local_structure")
+
+    def _network(self) -> Network:
+        network = super()._network()
+        return replace(network, members=network.members[:2])  # two of the five, for speed
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,19 +147,24 @@ class Family:
     def _local_structure_file(self) -> str:
         return self.predictor.parameter_files[1]
 
+    def contacts_cost(self) -> Cost:
+        """What predicting `contacts` takes."""
+        return estimate(self._predictors, (len(self.whole_rows), len(self.positions)), PROTEIN)
+
     @cached_property
     def contacts(self) -> np.ndarray:
         """The predicted probability of each contact i + 6 ≤ j, above the diagonal; zeros if nothing varies."""
         sample = Sample(self.codes[self.whole_rows], offsets=self.positions - 1)
-        members = (0, 1) if self.member is None else (self.member,)  # two of the five, for speed
-        voters = [self.predictor(member=member, label=str(member)) for member in members]
-        methods = resolve(voters, "default")
-        check_cost(methods, [sample.shape], PROTEIN, TIME_LIMIT)
+        check_cost(self._predictors, [sample.shape], PROTEIN, TIME_LIMIT)
         try:
-            fits = score(sample, methods)
+            fit = score(sample, self._predictors)[Consensus.name]
         except NothingToScore:
             return np.zeros((len(self.positions),) * 2)
-        return np.triu(np.mean([np.asarray(fits[voter.label].probability) for voter in voters], axis=0), 6)
+        return np.triu(np.asarray(fit.probability), 6)
+
+    @property
+    def _predictors(self) -> list[Method]:
+        return resolve(self.predictor(member=self.member), "default")
 
     @cached_property
     def secondary_structure(self) -> xr.DataArray:

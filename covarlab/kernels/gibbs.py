@@ -28,7 +28,7 @@ class Gibbs:
             tables[first:end, :, : self._q] = couplings[partners[first:end], :, column]
         self._model = lanes.padded(fields, _WIDTH).astype(tables.dtype), tables, partners.astype(np.uint32), starts
         self._batches = spans(columns, rows * self._q)  # of columns, whose random numbers are held at once
-        self._is_coupled = is_coupled.any(1)
+        self._is_coupled = np.asarray(is_coupled.any(1))
 
     def sweep(
         self,

@@ -61,8 +61,10 @@ class _Pseudolikelihood(Corrected):
         return replace(fit, substitutions=solution.substitutions()[:, :-1])
 
     def _solve(self, sample: Sample, workers: Workers) -> Solution:
-        weights, *penalties = self.under(DEFAULT)._problem(sample)
-        return fit_potts(sample.codes, weights, sample.q, *penalties, self.tolerance, self.max_iterations, workers)
+        weights, of_fields, of_couplings = self.under(DEFAULT)._problem(sample)
+        return fit_potts(
+            sample.codes, weights, sample.q, of_fields, of_couplings, self.tolerance, self.max_iterations, workers
+        )
 
     @abstractmethod
     def _problem(self, sample: Sample) -> tuple[np.ndarray, float, float]:

@@ -6,7 +6,6 @@ import scipy
 from covarlab.models.networks import Features, Network, residual_network
 from covarlab.msa.alphabet import PROTEIN
 from covarlab.msa.profile import henikoff_weights, profile
-from covarlab.work import Workers
 
 
 def describe(codes: np.ndarray) -> Features:
@@ -35,8 +34,7 @@ def predict(described: Features, network: Network) -> Features:
     """For each of the network's heads, the probability of each class: columns × classes."""
     values = network.inputs("positions", described)
     dilations, heads = network.architecture["dilations"], network.architecture["heads"]
-    with Workers("local structure") as workers:
-        logits = np.array([residual_network(values, member, dilations, workers) for member in network.members])
+    logits = np.array([residual_network(values, member, dilations) for member in network.members])
     by_head = np.split(logits, np.cumsum(list(heads.values()))[:-1], axis=2)
     return {head: scipy.special.softmax(own, 2).mean(0) for head, own in zip(heads, by_head, strict=True)}
 

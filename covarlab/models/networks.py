@@ -7,6 +7,7 @@ mean of all five. Benchmarks use the one that never saw a family's fold.
 import hashlib
 import io
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -18,7 +19,7 @@ import numpy as np
 from covarlab.data import FOLDER
 from covarlab.errors import InputError
 from covarlab.kernels import lanes
-from covarlab.work import Workers, kernel, spans
+from covarlab.work import kernel
 
 Member = Mapping[str, np.ndarray]
 Features = dict[str, np.ndarray]  # by name; each has its channels along the last axis
@@ -86,10 +87,10 @@ def _parsed(name: str, content: bytes) -> Network:
             raise unusable(name, "it does not describe its architecture")
         architecture = json.loads(file["architecture"].item())
         stacked = {key: file[key].astype(np.float32) for key in file if key != "architecture"}
-    blocks = [biases for key, biases in stacked.items() if key.startswith("blocks.") and key.endswith(".bias")]
-    if len(blocks) != len(architecture.get("dilations", ())):
-        raise unusable(name, f"it does not give one dilation for each of its {len(blocks)} layers")
-    if any(biases.shape[1] % _WIDTH for biases in blocks):
+    layers = {key.split(".")[1] for key in stacked if key.startswith(("blocks.", "steps."))}
+    if len(layers) != len(architecture.get("dilations", architecture.get("steps", ()))):
+        raise unusable(name, f"it does not list each of its {len(layers)} layers")
+    if any(stacked[key].shape[1] % _WIDTH for key in stacked if re.fullmatch(r"\w+\.\d+\.bias", key)):
         raise unusable(name, f"its layers' channels are not a multiple of {_WIDTH}")
     members = [dict(zip(stacked, own, strict=True)) for own in zip(*stacked.values(), strict=True)]
     return Network(name, architecture, members)
@@ -102,48 +103,33 @@ def unusable(name: str, reason: str) -> InputError:
     )
 
 
-def residual_network(values: np.ndarray, member: Member, dilations: Sequence[int], workers: Workers) -> np.ndarray:
-    """An input layer, a residual convolution for each dilation, and an output layer.
-
-    `values` is positions × channels, or positions × positions × channels.
-    """
-    hidden = workers.call(_dense, values, member, "first")
-    grid = hidden.reshape(-1, *hidden.shape[-2:])
+def residual_network(values: np.ndarray, member: Member, dilations: Sequence[int]) -> np.ndarray:
+    """Along a chain: an input layer, a residual convolution for each dilation, and an output layer."""
+    hidden = values @ member["first.weight"][..., 0].T + member["first.bias"]
     for k, dilation in enumerate(dilations):
-        grid = _residual(grid, member, f"blocks.{k}", dilation, workers)
-    return _dense(np.maximum(grid, 0, out=grid).reshape(hidden.shape), member, "last")
+        taps = member[f"blocks.{k}.weight"].T[None]
+        hidden += convolved(hidden[None], taps, member[f"blocks.{k}.bias"], dilation, slice(0, 1))[0]
+    return np.maximum(hidden, 0) @ member["last.weight"][..., 0].T + member["last.bias"]
 
 
-def _dense(values: np.ndarray, member: Member, layer: str) -> np.ndarray:
-    out = values.astype(np.float32, copy=False) @ member[f"{layer}.weight"].reshape(-1, values.shape[-1]).T
-    return np.add(out, member[f"{layer}.bias"], out=out)
-
-
-def _residual(grid: np.ndarray, member: Member, layer: str, dilation: int, workers: Workers) -> np.ndarray:
-    channels = grid.shape[2]
-    taps = np.ascontiguousarray(member[f"{layer}.weight"].reshape(channels, channels, -1, 3).transpose(2, 3, 1, 0))
-    out = np.empty_like(grid)
-    rows = spans(len(grid), 3 * grid[0].size)
-    workers.run(lambda span: _convolve(grid, taps, member[f"{layer}.bias"], dilation, out, *span), rows)
-    return out
+def convolved(grid: np.ndarray, taps: np.ndarray, bias: np.ndarray, dilation: int, rows: slice) -> np.ndarray:
+    """Some rows of bias + the convolution of max(grid, 0), padded with zeros. `taps` is down × 3 × in × out."""
+    _, width, channels = grid.shape
+    out = np.empty((rows.stop - rows.start, width + 2, channels), np.float32)  # the kernel writes three cells at a time
+    _convolve(grid, np.ascontiguousarray(taps), bias, dilation, out, rows.start)
+    return out[:, :width]
 
 
 @kernel
-def _convolve(
-    grid: np.ndarray, taps: np.ndarray, bias: np.ndarray, dilation: int, out: np.ndarray, first: int, end: int
-) -> None:
-    """For some rows, out = grid + bias + the convolution of max(grid, 0), padded with zeros.
-
-    `taps` is down × across × channels in × channels out. Three cells' sums at a time fill the vector registers.
-    """
+def _convolve(grid: np.ndarray, taps: np.ndarray, bias: np.ndarray, dilation: int, out: np.ndarray, first: int) -> None:
+    """Three cells' sums at a time fill the vector registers."""
     height, width, channels = grid.shape
     down = len(taps)
     padded = np.zeros((down, (width + 2 * dilation + 2) * channels), np.float32)
-    sums = np.empty((width + 2) * channels, np.float32)
     flat = grid.reshape(height, -1)
-    for row in range(first, end):
+    for row in range(len(out)):
         for tap in range(down):
-            source = row + (tap - down // 2) * dilation
+            source = first + row + (tap - down // 2) * dilation
             inside = padded[tap, dilation * channels :]
             for k in range(width * channels):
                 inside[k] = max(flat[source, k], np.float32(0)) if 0 <= source < height else np.float32(0)
@@ -158,7 +144,4 @@ def _convolve(
                         b = b + weight * cells[np.uint64(k + channels)]
                         c = c + weight * cells[np.uint64(k + 2 * channels)]
                 for k, own in enumerate((a, b, c)):
-                    lanes.store(sums, at + k * channels + part, own)
-        for k in range(0, width * channels, _WIDTH):
-            at = row * width * channels + k
-            lanes.store(out, at, lanes.load(grid, at, _WIDTH) + lanes.load(sums, k, _WIDTH))
+                    lanes.store(out, row * out[0].size + at + k * channels + part, own)

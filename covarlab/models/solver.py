@@ -41,12 +41,13 @@ class Objective:
         self.workers = workers
         self.share = (weights / weights.sum()).astype(np.float32)
         counts = np.array([weights @ (self.codes == symbol) for symbol in range(q)])
-        space = RowSpace if in_row_space(*codes.shape, q) else CouplingSpace
+        rows, columns = codes.shape
+        space = RowSpace if in_row_space(rows, columns, q) else CouplingSpace
         self.space = space(self.codes, q, penalty, workers)
         self.fields = _independent_fields(counts, field_penalty)
         self.couplings = self.space.origin()
         self.squared_norm = 0.0
-        self.logits = np.tile(self.fields.astype(np.float32), (len(codes), 1, 1))
+        self.logits = np.tile(self.fields.astype(np.float32), (rows, 1, 1))
         # A step of no length finds the value and the gradient at the start.
         self._step(self.couplings, self.logits, np.zeros_like(self.fields), overlap=0.0, squared_norm=0.0, size=0.0)
 

@@ -102,7 +102,7 @@ class Sample:
         matches = matches_needed(USUAL_IDENTITY, self.shape[1], above=True)
         weights = self._weights[matches] = np.zeros(len(self.codes))
         codes = np.r_[self.codes[is_weighed], self.codes[~is_weighed]]
-        weights[is_weighed] = step * sequence_weights(codes, matches, first=np.count_nonzero(is_weighed))
+        weights[is_weighed] = step * sequence_weights(codes, matches, first=int(is_weighed.sum()))
 
     def counts(self, weights: np.ndarray | None = None) -> np.ndarray:
         """The summed weight of each symbol in each column: columns × q."""

@@ -55,7 +55,7 @@ def _as_netcdf(result: xr.Dataset) -> memoryview:
 
 def _compresses(array: xr.DataArray) -> bool:
     """Whether it is worth the time. Measured numbers hardly shrink, but blanks and labels do."""
-    return array.ndim > 1 and (array.dtype.kind != "f" or 2 * np.count_nonzero(np.isnan(array.values)) >= array.size)
+    return array.ndim > 1 and (array.dtype.kind != "f" or 2 * int(np.isnan(array.values).sum()) >= array.size)
 
 
 def load(path: FilePath) -> xr.Dataset:

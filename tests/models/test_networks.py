@@ -8,7 +8,6 @@ import scipy
 
 import covarlab as cl
 from covarlab.models import networks
-from covarlab.work import Workers
 from tests.helpers import ROWS, fasta
 
 ALIGNERS_FILES = ["aligner", "aligner_consensus", "aligner_local_structure"]
@@ -83,8 +82,10 @@ def test_an_alignment_records_the_files_that_made_it(options, also):
 
 def test_the_dilations_are_the_files(rewrite):
     before = consensus()
-    rewrite("consensus", lambda architecture, _: architecture["dilations"].reverse())
-    assert not np.allclose(consensus(), before, equal_nan=True)
+    rewrite("local_structure", lambda architecture, _: architecture["dilations"].reverse())
+    assert not np.allclose(between := consensus(), before, equal_nan=True)
+    rewrite("consensus", lambda architecture, _: architecture.update(steps=[4, *architecture["steps"][1:]]))
+    assert not np.allclose(consensus(), between, equal_nan=True)
 
 
 def test_the_order_of_the_inputs_is_the_files(rewrite):
@@ -104,9 +105,9 @@ def test_the_order_of_the_inputs_is_the_files(rewrite):
     [
         (lambda architecture, _: architecture["inputs"]["pairs"].update(tree=1), "'tree' of pairs .* gets none"),
         (lambda architecture, _: architecture["inputs"]["positions"].update(torsion=9), "'torsion' .* 9 .* gets 8"),
-        (lambda architecture, _: architecture["dilations"].pop(), "each of its 8 layers"),
+        (lambda architecture, _: architecture["steps"].pop(), "each of its 16 layers"),
         (lambda architecture, _: architecture.clear(), "does not describe its architecture"),
-        (lambda _, weights: weights.update({"blocks.0.bias": np.zeros((5, 24))}), "multiple of 32"),
+        (lambda _, weights: weights.update({"steps.0.bias": np.zeros((5, 24))}), "multiple of 32"),
     ],
     ids=["unknown input", "wider input", "too few dilations", "no architecture", "odd width"],
 )
@@ -122,7 +123,18 @@ def test_the_aligner_does_not_hide_a_contact_predictor_that_it_cannot_run(rewrit
         cl.align(*two_families())
 
 
-@pytest.mark.parametrize(("shape", "dilation", "width"), [((9,), 2, 64), ((7, 5), 1, 32), ((7, 4), 8, 32)])
+@pytest.mark.parametrize(("shape", "dilation"), [((7, 5), 1), ((7, 4), 8), ((9, 9), 2)])
+def test_a_convolution_against_scipy(shape, dilation):
+    rng = np.random.default_rng(0)
+    grid, taps, bias = (rng.normal(size=size).astype(np.float32) for size in [(*shape, 32), (3, 3, 32, 32), 32])
+    spread = np.zeros((2 * dilation + 1, 2 * dilation + 1, 32, 32))
+    spread[::dilation, ::dilation] = taps
+    padded = np.pad(grid.clip(0), [(dilation, dilation), (dilation, dilation), (0, 0)])
+    expected = np.dstack([scipy.signal.correlate(padded, spread[..., k], "valid") for k in range(32)]) + bias
+    np.testing.assert_allclose(networks.convolved(grid, taps, bias, dilation, slice(2, 7)), expected[2:7], atol=1e-4)
+
+
+@pytest.mark.parametrize(("shape", "dilation", "width"), [((9,), 2, 64), ((4,), 8, 32)])
 def test_the_network_against_scipy(shape, dilation, width):
     rng, ones = np.random.default_rng(0), [1] * len(shape)
     sizes = {"first": (width, 3, *ones), "blocks.0": (width, width, *[3] * len(shape)), "last": (2, width, *ones)}
@@ -143,6 +155,5 @@ def test_the_network_against_scipy(shape, dilation, width):
     values = rng.normal(size=(3, *shape))
     hidden = layer(values, "first")
     expected = layer((hidden + layer(hidden.clip(0), "blocks.0")).clip(0), "last")
-    with Workers("test") as workers:
-        found = networks.residual_network(np.moveaxis(values, 0, -1), member, [dilation], workers)
+    found = networks.residual_network(np.moveaxis(values, 0, -1).astype(np.float32), member, [dilation])
     np.testing.assert_allclose(found, np.moveaxis(expected, 0, -1), atol=1e-4)
