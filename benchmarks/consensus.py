@@ -35,10 +35,10 @@ def measure(job: Job) -> dict[str, Any]:
     except cl.InputError:  # a handful of rows may not differ
         return {}
     distance = cb_distances(name)
-    given = np.nan_to_num(result.probability.values[0])
+    given, scores = (np.nan_to_num(result[kind].values[0]) for kind in ("probability", "score"))
     row = {"set": collection_of(name), "name": name, "depth": depth, "all five": member is None}
     row |= {"rows": len(alignment), "columns": len(given)}
-    row |= {label: long_range_precision(given, distance, k) for label, k in (("top L/5", 5), ("top L", 1))}
+    row |= {label: long_range_precision(scores, distance, k) for label, k in (("top L/5", 5), ("top L", 1))}
     for separation in (6, 24):
         for least in (LIKELY, SURE):
             kept = np.triu((given >= least) & ~np.isnan(distance), separation)
@@ -86,7 +86,8 @@ def report(everything: pd.DataFrame) -> None:
         parts[f"rows {band}"] = own
     for band, own in enzymes.groupby(pd.cut(enzymes["columns"], (0, 250, 450, np.inf), right=False), observed=True):
         parts[f"enzymes, columns {band}"] = own
-    print(markdown(pd.DataFrame({name: summed(own) for name, own in parts.items()}).T.rename_axis("families"), 2))
+    found = {name: summed(own) for name, own in parts.items() if len(own)}
+    print(markdown(pd.DataFrame(found).T.rename_axis("families")))
 
 
 if __name__ == "__main__":

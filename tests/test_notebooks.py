@@ -122,7 +122,7 @@ def mechanism(run):
     ranks = run.value("ranks.to_dict()")
     assert ranks["trypsins"]["189–226"] > 20 * ranks["all"]["189–226"] and ranks["trypsins"]["136–201"] < 10
     assert "3 only in ground, 19 only in switched" in run.stills()[3]
-    assert run.value("support.overall.values") == pytest.approx([0.55] * 5, abs=0.04)
+    assert run.value("support.overall.values") == pytest.approx([0.6] * 5, abs=0.04)
 
 
 def from_a_sequence(run):

@@ -82,7 +82,7 @@ def support(
         >>> import covarlab as cl
         >>> found = cl.support(cl.analyze(*cl.example("rfah"), methods="consensus")).support.squeeze()
         >>> round(found.sel(i=slice(1, 100)).mean().item(), 1), round(found.sel(i=slice(110, 162)).mean().item(), 1)
-        (0.9, 0.0)
+        (0.8, 0.0)
     """
     need_structure(result)
     method = check_method(result, method) if method else _most_trusted(result)

@@ -84,8 +84,8 @@ def test_structures_are_laid_on_the_first_by_the_part_that_they_share(kaib):
 
 
 def test_the_switched_fold_explains_kaib(kaib):
-    counts = cl.compare_structures(kaib, "gremlin").touches_in.value_counts()
-    assert counts.to_dict() == {"": 46, "ground,switched": 23, "switched": 19, "ground": 3}
+    counts = cl.compare_structures(kaib, "gremlin", 90).touches_in.value_counts()  # the next three are nearly tied
+    assert counts.to_dict() == {"": 45, "ground,switched": 23, "switched": 19, "ground": 3}
 
 
 def test_a_missing_residue_is_not_a_distance(clean):

@@ -147,7 +147,9 @@ def test_a_new_track_reaches_the_structure_the_map_and_every_export(clean, tmp_p
 
 
 def test_a_picked_pair_keeps_its_rod_and_its_distance_between_copies():
-    explorer = Explorer(cl.analyze(*cl.example("rhomboid"), methods="consensus"), n=1000, pair=("K191", "V267"))
+    result = cl.analyze(*cl.example("rhomboid"), methods="consensus")
+    _, i, j = next(cl.top_pairs(result, n=1000)[300:].query("between_copies")[["i", "j"]].itertuples())
+    explorer = Explorer(result, n=1000, pair=(i, j))
     data, scene = explorer.open_tab("Pairs")[0].source.data, explorer.structure.viewer.scene
     row = data["picked"].index(True)
     assert data["distance_between"][row] < 8 < data["distance"][row]

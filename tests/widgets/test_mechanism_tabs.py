@@ -22,15 +22,15 @@ def planted():
 
 
 def test_the_map_and_the_rods_say_where_each_pair_touches(kaib):
-    explorer = Explorer(kaib, n=91)
-    table = cl.compare_structures(kaib)
+    explorer = Explorer(kaib, n=90)
+    table = cl.compare_structures(kaib, n=90)
     colours = explorer.shown.comparison.colours
     for touches_in, kind in {"switched": "only in switched", "ground": "only in ground", "": "in neither"}.items():
         expected = pair_set(table[table.touches_in == touches_in])
         spots = data(explorer.map.plot.figure, "spots").query("colour == @colours[@kind] and y < x")
         assert set(zip(spots.y, spots.x, strict=True)) == expected
         assert {tuple(rod["pair"]) for rod in links(explorer) if rod["colour"] == colours[kind]} == expected
-    assert "23 in both, 3 only in ground, 19 only in switched, 46 in neither" in explorer.controls.status.value
+    assert "23 in both, 3 only in ground, 19 only in switched, 45 in neither" in explorer.controls.status.value
     ground, switched = (cl.use_structure(kaib, name).distance.sel(measure="cb") < 8 for name in ("ground", "switched"))
     assert len(data(explorer.map.plot.figure, "only in the second")) == (switched & ~ground).sum()
     assert len(data(explorer.map.plot.figure, "contacts")) == (switched & ground).sum()
