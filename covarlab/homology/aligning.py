@@ -66,9 +66,8 @@ def cost(comparison: Comparison, with_cm: bool) -> Cost:
     predicting = [family.contacts_cost() for family in families]
     seconds = sum(own.seconds for own in predicting) + a * b * (5e-7 + 2e-10 * (a + b))
     if with_cm:
-        seconds += 5e-7 * a * b + sum(
-            family.codes.shape[1] * (4e-6 * family.codes.shape[1] + 1e-9 * family.codes.size) for family in families
-        )
+        of_profiles = (len(own.positions) ** 2 * (1e-6 + 1e-9 * len(own.codes)) for own in families)
+        seconds += sum(of_profiles) + 1e-6 * a * b
     return Cost(seconds, max(250 * a * b, *(own.bytes for own in predicting)))
 
 
