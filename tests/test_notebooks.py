@@ -131,6 +131,7 @@ def from_a_sequence(run):
     assert run.value("cl.precision(cl.top_pairs(result, n=79))") > 0.8
     assert rises(run.value("is_right.groupby(confidence).mean().values")) and run.value("is_right.mean()") > 0.85
     assert "The chains covary" in run.printed and "across wrong species" in run.printed
+    assert 2 < run.value("between.probability[:5].sum()") < 3
     assert run.value("between.number_i[:20].between(70, 100).mean()") > 0.8
 
 
