@@ -23,7 +23,7 @@ def tiled(rows: int, columns: int) -> np.ndarray:
     """Real columns at any size: the deepest families side by side."""
     rng = np.random.default_rng(0)
     parts: list[np.ndarray] = []
-    for name in index("contacts").nlargest(12, "sequences").index:
+    for name in index("contacts").sequences.sort_values(ascending=False).index:
         if sum(part.shape[1] for part in parts) >= columns:
             break
         codes = family(name)[0].codes

@@ -16,7 +16,7 @@ def rfah():
 def test_a_middling_precision_hides_one_wrong_domain(rfah, tmp_path):
     found = cl.support(rfah)
     assert found.support.dims == ("structure", "i") and (abs(found.overall - 0.6) < 0.1).all()
-    assert (found.support.sel(i=slice(1, 100)).mean("i") > 0.75).all()
+    assert (found.support.sel(i=slice(1, 100)).mean("i") > 0.8).all()
     assert (found.support.sel(i=slice(111, None)).mean("i") < 0.15).all()
     assert found.plddt.sel(structure="rank_1", i=1) == pytest.approx(65.81)
     assert "rank_1 disagrees with the family at positions 101–162: 2% of" in cl.summary(rfah)
