@@ -49,6 +49,7 @@ from covarlab.msa.filters import Filters
 from covarlab.msa.pairing import pair_alignments, paired_rows
 from covarlab.msa.search import search
 from covarlab.pipeline import analyze, analyze_rows
+from covarlab.report import citations, methods_text
 from covarlab.result.other_programs import add_scores
 from covarlab.result.placement import with_structure
 from covarlab.result.settings import settings
@@ -89,6 +90,7 @@ __all__ = [
     "assess",
     "average",
     "chance",
+    "citations",
     "combinations",
     "compare_scan",
     "compare_structures",
@@ -115,6 +117,7 @@ __all__ = [
     "load",
     "match_scan",
     "maxsub",
+    "methods_text",
     "mutations",
     "overlap",
     "pair_alignments",

@@ -81,11 +81,15 @@ def _parser() -> argparse.ArgumentParser:
     export = commands.add_parser("export", help="write a saved result's top pairs for another program, or as a figure")
     export.set_defaults(command=_export)
     export.add_argument("result")
-    export.add_argument("-o", "--output", required=True, help=".csv, .rr, .pml, .cxc, .svg, .pdf, .png or .html")
+    export.add_argument("-o", "--output", required=True, help=".csv, .rr, .dbn, .pml, .cxc, .svg, .pdf, .png or .html")
     export.add_argument("-m", "--methods", nargs="+", metavar="NAME")
     export.add_argument("-n", type=int, help="pairs of each method; by default, L/2")
     export.add_argument("--min-separation", type=int, help="by default, 6, or 4 for nucleotides")
     export.add_argument("--between-chains", action="store_true", help="only the pairs between paired chains")
+
+    cite = commands.add_parser("cite", help="print a saved result's paragraph of methods, and its references as BibTeX")
+    cite.set_defaults(command=_cite)
+    cite.add_argument("result")
 
     mutations = commands.add_parser("mutations", help="predict which substitutions are tolerated")
     mutations.set_defaults(command=_mutations)
@@ -189,6 +193,11 @@ def _export(args: argparse.Namespace) -> None:
     controls = {name: getattr(args, name) for name in ("methods", "n", "min_separation", "between_chains")}
     given = {name: value for name, value in controls.items() if value is not None}
     print("Wrote", *export(cl.load(args.result), _output(args.output, args.result), **given))
+
+
+def _cite(args: argparse.Namespace) -> None:
+    result = cl.load(args.result)
+    print(cl.methods_text(result), cl.citations(result), sep="\n\n", end="")
 
 
 def _mutations(args: argparse.Namespace) -> None:

@@ -21,6 +21,7 @@ SHARED = {
     # Results and their pairs
     "result": "What `analyze` or `load` returned.",
     "results": "One result, or a list of them for their mean and its standard error.",
+    "analyses": "Whatever else you report: what `significance`, `sectors`, `specificity` or `mutations` returned.",
     "method": "The name of one of the result's methods; by default, its first.",
     "n": "How many of the best pairs to take; by default L, the number of positions.",
     "pairs": "A table from `top_pairs`.",

@@ -78,6 +78,7 @@ def analyze(
         raise InputError(f"{alignment.source} holds only one sequence. Covariation needs an alignment of many.")
     lengths = alignment.lengths if lengths is None else lengths
     alignment = with_whole_query(alignment, lengths)
+    rows_given = len(alignment)
     if reference is None:
         row = _default_row(alignment, structure, chain)
     else:
@@ -121,6 +122,7 @@ def analyze(
         alphabet=alignment.alphabet,
         reference=alignment.names[row],
         reference_index=row,
+        reference_added=row == rows_given,
         positions=positions,
         lengths=lengths,
         preset=defaults,

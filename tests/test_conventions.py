@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[1]
 # Each imports only itself and those before it.
 ORDER = """
     version errors docstrings data notebooks work kernels io msa structure models methods result analysis homology export
-    pipeline batch workshop lab
+    report pipeline batch workshop lab
     widgets.markup widgets.style widgets.controls widgets.comparison widgets.tracks widgets.shown widgets.view widgets.scene widgets.bridge widgets.viewer
     widgets.plots widgets.files widgets.panels widgets cli
 """.split()  # noqa: SIM905

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from covarlab.analysis.base_pairs import known_pairs, labels_against
 from covarlab.errors import InputError, check_choice
 from covarlab.msa.alphabet import NUCLEOTIDE, PROTEIN
 from covarlab.result.layout import check_method, check_result, has_structure, index_of
@@ -87,7 +88,8 @@ def top_pairs(
     Returns:
         A table indexed by rank. `i` and `j` are positions in the reference, and `pdb_residue_i` and `pdb_residue_j` their
         numbers in the structure. `distance` is in Å; it is NaN, and `contact` is missing, where the structure lacks a
-        residue. A pair that touches only `between_copies` of an oligomer is a contact too.
+        residue. A pair that touches only `between_copies` of an oligomer is a contact too. If an RNA alignment has
+        an `SS_cons` line, `ss_cons` says whether each pair is "in SS_cons", "crossing" one that is, or "new".
 
     Example:
         >>> import covarlab as cl
@@ -148,4 +150,6 @@ def pair_table(result: xr.Dataset, method: str, pairs: np.ndarray, measure: str 
         "between_copies": (between < cutoff) & (distance >= cutoff),
         **labels("chain", "number"),
     }
+    if (known := known_pairs(result)).size:
+        table["ss_cons"] = labels_against(np.array([table["i"], table["j"]]), known)
     return pd.DataFrame(table, index=pd.RangeIndex(1, len(a) + 1, name="rank"))

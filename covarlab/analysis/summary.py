@@ -108,7 +108,7 @@ def _blocks(made: Settings) -> Iterator[str]:
         return
     unscored = defaultdict(list)
     for block in made.blocks:
-        region = _region(made, block)
+        region = region_of(made, block)
         if block.unscored:
             unscored[_reason(block)].append(region)
         else:
@@ -131,7 +131,9 @@ def _reason(block: BlockRecord) -> str:
     return f"Too few rows cover that: {covering}, and it takes {FEWEST_ROWS} different ones"
 
 
-def _region(made: Settings, block: BlockRecord) -> str:
+def region_of(made: Settings, block: BlockRecord) -> str:
+    """In words, the pairs that a block scores."""
+
     def name(index: int) -> str:
         part = made.parts[index]
         span = f"positions {part.first}–{part.last}"

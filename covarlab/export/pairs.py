@@ -1,4 +1,4 @@
-"""A table of pairs as CSV, as CASP RR, or as a script for a viewer. Names in them stay text."""
+"""A table of pairs as CSV, as CASP RR, in dot-bracket, or as a script for a viewer. Names in them stay text."""
 
 import re
 import textwrap
@@ -9,6 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from covarlab.errors import InputError, check_choice
+from covarlab.export.dot_bracket import dot_bracket
 from covarlab.export.drawing import KINDS, Drawing, Sketch, kinds
 from covarlab.export.scripts import chimerax, pymol
 from covarlab.io.files import FilePath, write_text
@@ -17,16 +18,16 @@ from covarlab.result.score_files import OUR_METHOD, OUR_PROBABILITY
 from covarlab.result.settings import settings_of
 
 SCRIPTS = {".pml": pymol, ".cxc": chimerax}
-SUFFIXES = (".csv", ".rr", *SCRIPTS)
+SUFFIXES = (".csv", ".rr", ".dbn", *SCRIPTS)
 
 
 def write_pairs(result: xr.Dataset, pairs: pd.DataFrame, path: FilePath) -> list[Path]:
     """Write pairs for a spreadsheet, for another program, or to be drawn on the structure.
 
     Args:
-        path: Its ending picks the kind: .csv, .rr (CASP), .pml (PyMOL) or .cxc (ChimeraX). A PyMOL script holds its
-            structure. A ChimeraX script opens one that is written beside it. In both, blue pairs touch, green ones
-            touch between copies, and orange ones don't touch.
+        path: Its ending picks the kind: .csv, .rr (CASP), .dbn (an RNA's dot-bracket), .pml (PyMOL) or .cxc
+            (ChimeraX). A PyMOL script holds its structure. A ChimeraX script opens one that is written beside it. In
+            both, blue pairs touch, green ones touch between copies, and orange ones don't touch.
 
     Returns:
         The files written.
@@ -37,7 +38,7 @@ def write_pairs(result: xr.Dataset, pairs: pd.DataFrame, path: FilePath) -> list
         drawing = Drawing(result)
         pairs = pairs.drop_duplicates(["i", "j"])
         return write_sketch(Sketch(drawing, list(filter(None, drawing.rods(pairs, kinds(pairs), KINDS)))), path)
-    write_text(path, as_csv(pairs) if suffix == ".csv" else _casp(result, pairs))
+    write_text(path, as_csv(pairs) if suffix == ".csv" else {".rr": _casp, ".dbn": dot_bracket}[suffix](result, pairs))
     return [Path(path)]
 
 

@@ -14,6 +14,7 @@ from covarlab.methods.scoring import TIME_LIMIT
 from covarlab.models.networks import digests
 from covarlab.msa.alignment import AlignmentSource
 from covarlab.result.kinds import PAIR, marked
+from covarlab.version import __version__
 from covarlab.work import Cost
 
 
@@ -104,5 +105,5 @@ def aligned(
     pair["confidence"] = "pair", crf.confidence(probability[path], comparison.query.member)
 
     parameters = digests(["aligner", TUNED] if is_tuned else ["aligner"]) | comparison.query.parameters
-    settings = {"mode": mode, "scoring": scoring and asdict(scoring), "parameters": parameters}
+    settings = {"covarlab": __version__, "mode": mode, "scoring": scoring and asdict(scoring), "parameters": parameters}
     return marked(pair.assign_attrs(settings=json.dumps(settings)), PAIR)

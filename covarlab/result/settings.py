@@ -50,6 +50,7 @@ class Settings:
     alphabet: Alphabet
     reference: str
     reference_index: int
+    reference_added: bool  # whether it was not among the file's rows
     positions: Sequence[int] | None
     lengths: tuple[int, ...] | None
     preset: Preset
@@ -135,6 +136,7 @@ def _parsed(text: str) -> Settings:
         alphabet=ALPHABETS[stored["alphabet"]],
         reference=stored["reference"],
         reference_index=stored["reference_index"],
+        reference_added=stored.get("reference_added", False),
         positions=stored["positions"],
         lengths=stored["lengths"] and tuple(stored["lengths"]),
         preset=PRESETS[stored["preset"]],

@@ -17,6 +17,7 @@ from covarlab.widgets.markup import note
 from covarlab.widgets.panels.base import Panel, row
 from covarlab.widgets.style import PICKED, TEXT
 
+_HEADER, _ROW = 27, 22  # pixels
 _CONTACT = {"touching": "yes", "between_copies": "copies", "apart": "no"}
 _THEMED = f"""
 :host {{ color: {TEXT}; }}
@@ -57,12 +58,14 @@ class PairTable(Panel):
                 one_digit = NumberFormatter(format="0.0", nan_format="–")
                 columns.append(TableColumn(field=field, title=title, formatter=one_digit, width=width))
             columns.append(TableColumn(field="contact", title="Contact", width=62))
+        if "ss_cons" in self.shown.candidates:
+            columns.append(TableColumn(field="ss_cons", title="Base pair", width=80))
         self._table = table = DataTable(
             source=self.source,
             columns=columns,
             width=sum(column.width for column in columns if column.visible) + 20,
-            height=280,
-            row_height=22,
+            height=_HEADER + 12 * _ROW,
+            row_height=_ROW,
             autosize_mode="none",
             index_position=None,
             selectable=False,
@@ -80,7 +83,7 @@ class PairTable(Panel):
 
     def _columns(self, pairs: pd.DataFrame) -> dict[str, np.ndarray]:
         numbers = ["score", "fdr", "distance", "distance_between", "distance_compared"]
-        table = pairs.reindex(columns=["rank", "method", "i", "j", *numbers]).assign(
+        table = pairs.reindex(columns=["rank", "method", "i", "j", "ss_cons", *numbers]).assign(
             name_i=pairs["i"].map(self.shown.names),
             name_j=pairs["j"].map(self.shown.names),
             contact=pd.Series(kinds(pairs), pairs.index).map(_CONTACT).mask(pairs["contact"].isna(), "unknown"),
