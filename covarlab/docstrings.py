@@ -55,6 +55,10 @@ SHARED = {
     "identity": "Rows as alike as this, from 0 to 1, share one vote. With None, every row has its own.",
     "tolerance": "How close to its answer the solver must come, relatively.",
     "max_iterations": "After so many steps the solver gives up, with a `ConvergenceError`.",
+    # Figures
+    "width_mm": "The whole figure's width in millimetres, such as 89 for a journal's column; by default, as on screen.",
+    "height_mm": "Its height; by default, what suits the width.",
+    "font_size": "Of all its text, in points; by default, 8 to 10, as on screen.",
     # Panels
     "source": "A result; or another panel's `view`, to link the two.",
     "controls": "Any of the controls that `View` lists, such as `methods`, `n` or `min_separation`.",

@@ -36,11 +36,11 @@ def label_by_residue(axes: Any, result: xr.Dataset, only: Any = None) -> None:
     axes.formatter = CustomJSTickFormatter(args={"numbers": names}, code="return numbers[tick] ?? ''")
 
 
-def ticks_between(ticker: CustomJSTicker, start: float, end: float) -> list[int]:
-    """The positions of the finest round numbers that don't crowd this stretch."""
+def ticks_between(ticker: CustomJSTicker, start: float, end: float, room: int = _MOST_TICKS) -> list[int]:
+    """The positions of the finest round numbers that don't crowd a stretch which has room for so many."""
     low, high = sorted((start, end))
     inside = ([tick for tick in level if low <= tick <= high] for level in ticker.args["levels"])
-    return next((ticks for ticks in inside if len(ticks) <= _MOST_TICKS), [])
+    return next((ticks for ticks in inside if len(ticks) <= min(max(room, 2), _MOST_TICKS)), [])
 
 
 def _spaced(positions: list[int], least: float) -> list[int]:

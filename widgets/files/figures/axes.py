@@ -9,6 +9,7 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 
+from covarlab.widgets.files.figures.crowding import OVERHANG, turn_if_crowded, wrap
 from covarlab.widgets.files.figures.refusals import UndrawableError
 from covarlab.widgets.plots.residue_axis import ticks_between
 
@@ -41,7 +42,8 @@ def draw_axis(ax: Axes, model: models.Axis, plot: models.Plot, side: str) -> Non
     axis.set_visible(True)
     axis.set_ticks_position(_EDGES[side])
     axis.set_label_position(_EDGES[side])
-    axis.set_label_text(words_of(model.axis_label))
+    length = ax.bbox.height if is_upright else ax.bbox.width
+    wrap(axis.set_label_text(words_of(model.axis_label)), length + 2 * OVERHANG)
     set_ticks(axis, model, getattr(plot.y_range if is_upright else plot.x_range, "factors", []))
 
     turn = model.major_label_orientation
@@ -50,6 +52,8 @@ def draw_axis(ax: Axes, model: models.Axis, plot: models.Plot, side: str) -> Non
         if side == "below" and 0 < angle < 80:  # a slanted label ends at its tick
             for label in axis.get_ticklabels():
                 label.set(ha="right", rotation_mode="anchor")
+    if not is_upright:
+        turn_if_crowded(axis)
     grids = (grid for grid in plot.center if isinstance(grid, models.Grid) and grid.dimension == is_upright)
     axis.grid(any(grid.visible and grid.grid_line_color for grid in grids))
 
@@ -76,7 +80,7 @@ def _locator(model: Any, axis: Axis) -> ticker.Locator:
         case models.FixedTicker():
             return ticker.FixedLocator(model.ticks)
         case models.CustomJSTicker(args={"levels": _}):
-            return ticker.FixedLocator(ticks_between(model, low, high))
+            return ticker.FixedLocator(ticks_between(model, low, high, axis.get_tick_space()))
         case models.SingleIntervalTicker():
             return ticker.MultipleLocator(model.interval)
         case models.LogTicker() | "auto" if axis.get_scale() == "log" and high >= 100 * low:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from bokeh import models
+from matplotlib import rcParams
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
@@ -15,7 +16,8 @@ from matplotlib.patches import Patch
 from covarlab.widgets.files.figures.axes import limits_of
 from covarlab.widgets.files.figures.colours import mapped_colours
 from covarlab.widgets.files.figures.refusals import UndrawableError
-from covarlab.widgets.files.figures.rows import POINTS, Rows
+from covarlab.widgets.files.figures.rows import Rows
+from covarlab.widgets.files.figures.size import POINTS
 
 _MARKERS = {
     "circle": MarkerStyle("o"),
@@ -69,6 +71,7 @@ def sample_of(rows: Rows, row: int) -> Artist:
     if isinstance(rows.glyph, models.Scatter):
         paint = rows.paint(row)
         look = {"mfc": paint["facecolor"], "mec": paint["edgecolor"], "mew": paint["linewidth"]}
+        look["markersize"] = 0.7 * rcParams["font.size"]
         return Line2D([], [], linestyle="", marker=_MARKERS[rows["marker"][row]], **look)
     return Patch(**rows.paint(row)) if hasattr(rows.glyph, "fill_color") else Line2D([], [], **_stroke(rows, row))
 
@@ -90,7 +93,7 @@ def _in_sight(ax: Axes, rows: Rows, shapes: np.ndarray) -> np.ndarray:
 def _markers(ax: Axes, rows: Rows) -> list[Artist]:
     if unknown := set(rows["marker"]) - set(_MARKERS):
         raise UndrawableError(f"marker {min(unknown)}")
-    points, sizes = rows.points(), POINTS * rows.numbers("size")
+    points, sizes = rows.points(), rows.marker_sizes()
     seen = _in_sight(ax, rows, points[:, None]) & (sizes > 0)
     if not seen.any():
         return []
@@ -122,10 +125,11 @@ def _words(ax: Axes, rows: Rows) -> list[Artist]:
     points, offsets = rows.points(), POINTS * np.c_[rows.numbers("x_offset"), rows.numbers("y_offset")]
     if isinstance(rows.glyph, models.Text):  # a glyph's offset runs down, but an annotation's up
         offsets *= (1, -1)
+    on_screen = [float(size[:-2]) * {"px": POINTS, "pt": 1}[size[-2:]] for size in rows["text_font_size"]]
     looks = {
         "text": ["" if text is None else str(text) for text in rows["text"]],
         "color": rows.colours("text"),
-        "size": [float(size[:-2]) * {"px": POINTS, "pt": 1}[size[-2:]] for size in rows["text_font_size"]],
+        "size": [rows.scale.font_size or size for size in on_screen],
         "weight": ["bold" if "bold" in style else "normal" for style in rows["text_font_style"]],
         "ha": rows["text_align"],
         "va": [_BASELINES.get(baseline, "bottom") for baseline in rows["text_baseline"]],

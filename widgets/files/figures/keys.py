@@ -9,6 +9,7 @@ from matplotlib.transforms import Bbox
 
 from covarlab.widgets.files.figures.axes import set_ticks, words_of
 from covarlab.widgets.files.figures.colours import colour_scale
+from covarlab.widgets.files.figures.crowding import OVERHANG, wrap
 from covarlab.widgets.files.figures.glyphs import sample_of
 from covarlab.widgets.files.figures.rows import Rows
 
@@ -27,8 +28,11 @@ def draw_legend(ax: Axes, legend: models.Legend, drawn: dict[Any, Rows], side: s
     if not labels:
         return
     usual = len(labels) if legend.orientation == "horizontal" else 1
-    columns = usual if legend.ncols == "auto" else legend.ncols
-    key = Legend(ax, samples, labels, title=words_of(legend.title), ncols=columns, **_place(ax, legend, side))
+    place = _place(ax, legend, side)
+    for columns in range(usual if legend.ncols == "auto" else legend.ncols, 0, -1):  # as many as fit
+        key = Legend(ax, samples, labels, title=words_of(legend.title), ncols=columns, **place)
+        if columns == 1 or side in ("left", "right") or key.get_window_extent().width <= ax.bbox.width + OVERHANG:
+            break
     ax.add_artist(key).set_clip_on(False)
 
 
@@ -46,28 +50,32 @@ def _place(ax: Axes, legend: models.Legend, side: str) -> dict[str, Any]:
         corner = {"top": "top_center", "bottom": "bottom_center", "center_center": "center"}.get(corner, corner)
         corner = corner.replace("top", "upper").replace("bottom", "lower").replace("_", " ")
         return {"loc": "center left" if corner == "left" else corner, "frameon": True}
-    taken = _taken(ax)
+    used = taken(ax)
     corner, anchor = {
-        "right": ("upper left", (taken.x1, 1)),
-        "left": ("upper right", (taken.x0, 1)),
-        "below": ("upper left", (0, taken.y0)),
-        "above": ("lower left", (0, taken.y1)),
+        "right": ("upper left", (used.x1, 1)),
+        "left": ("upper right", (used.x0, 1)),
+        "below": ("upper left", (0, used.y0)),
+        "above": ("lower left", (0, used.y1)),
     }[side]
     return {"loc": corner, "bbox_to_anchor": anchor}
 
 
 def draw_colour_bar(ax: Axes, bar: models.ColorBar, plot: models.Plot, side: str) -> None:
     """To the right of the frame, or else below it."""
-    scale, taken, (width, height) = colour_scale(bar.color_mapper, plot), _taken(ax), ax.bbox.size
+    scale = colour_scale(bar.color_mapper, plot)
+    used = taken(ax)
+    width, height = ax.bbox.size
     if is_upright := side not in ("above", "below"):
-        bounds = taken.x1 + _GAP / width, 0.0, _THICKNESS / width, 1.0
+        bounds = used.x1 + _GAP / width, 0.0, _THICKNESS / width, 1.0
     else:
-        bounds = 0.0, taken.y0 - (_GAP + _THICKNESS) / height, 1.0, _THICKNESS / height
+        bounds = 0.0, used.y0 - (_GAP + _THICKNESS) / height, 1.0, _THICKNESS / height
     strip = ax.inset_axes(bounds)
     ax.figure.colorbar(scale, strip, orientation="vertical" if is_upright else "horizontal", label=words_of(bar.title))
-    set_ticks(strip.yaxis if is_upright else strip.xaxis, bar, [])
+    axis = strip.yaxis if is_upright else strip.xaxis
+    set_ticks(axis, bar, [])
+    wrap(axis.label, (height if is_upright else width) + 2 * OVERHANG)
 
 
-def _taken(ax: Axes) -> Bbox:
+def taken(ax: Axes) -> Bbox:
     """The room that a plot takes so far, in shares of its frame."""
     return (ax.get_tightbbox() or ax.bbox).transformed(ax.transAxes.inverted())

@@ -8,15 +8,15 @@ from bokeh.core.property.vectorization import Expr, Field, Unspecified, Value
 
 from covarlab.widgets.files.figures.colours import as_rgba, mapped_colours
 from covarlab.widgets.files.figures.refusals import UndrawableError
-
-POINTS = 0.75  # to a pixel on screen
+from covarlab.widgets.files.figures.size import POINTS, Scale
 
 
 class Rows:
     """The properties of a renderer's glyph, as arrays. An annotation has one row."""
 
-    def __init__(self, model: Any, plot: models.Plot) -> None:
+    def __init__(self, model: Any, plot: models.Plot, scale: Scale) -> None:
         self.plot, self.glyph, self.data = plot, model, {}
+        self.scale = scale
         self.name = model.name
         if isinstance(model, models.GlyphRenderer):
             if not isinstance(model.view.filter, models.AllIndices):
@@ -49,6 +49,11 @@ class Rows:
     def numbers(self, name: str) -> np.ndarray:
         return self[name].astype(float)
 
+    def marker_sizes(self) -> np.ndarray:
+        """In points."""
+        is_data = isinstance(self._spec("size"), Field)
+        return POINTS * (self.scale.of_marks if is_data else self.scale.of_strokes) * self.numbers("size")
+
     def places(self, name: str) -> np.ndarray:
         """Coordinates as numbers. A category lies in the middle of its step."""
         span = self.plot.x_range if name.startswith(("x", "left", "right")) else self.plot.y_range
@@ -75,7 +80,7 @@ class Rows:
         edges = self.colours("line")
         look = {"facecolor": self.colours("fill")[chosen], "edgecolor": edges[chosen], "linewidth": 0, "linestyle": "-"}
         if edges[:, 3].any():
-            look["linewidth"] = POINTS * self.numbers("line_width")[chosen]
+            look["linewidth"] = POINTS * self.scale.of_strokes * self.numbers("line_width")[chosen]
             if (dash := self["line_dash"][0]) and dash != "solid":
                 look["linestyle"] = ":" if dash in ("dotted", [2, 4]) else "--"
         if hasattr(self.glyph, "hatch_pattern") and (hatch := self["hatch_pattern"][0]) not in (None, " ", "blank"):
