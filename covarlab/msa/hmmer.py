@@ -5,6 +5,8 @@ import string
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from covarlab.msa.writing import without_pyrrolysine
+
 
 class Match(NamedTuple):
     """A stretch of a sequence, from `first` to `last` counting from 1, as an A3M row in a profile's columns."""
@@ -41,8 +43,7 @@ def profile_of(rows: Sequence[str]) -> Profile:
     if len(rows) == 1:
         model, _, optimized = builder.build(digital(rows)[0], background)
         return Profile(model, optimized)
-    text = "".join(f">{k}\n{row}\n" for k, row in enumerate(rows))
-    text = text.replace("O", "K").replace("o", "k")  # in A2M, O is not a residue
+    text = "".join(f">{k}\n{without_pyrrolysine(row)}\n" for k, row in enumerate(rows))
     with easel.MSAFile(io.BytesIO(text.encode()), "a2m", digital=True, alphabet=alphabet) as file:
         alignment: Any = file.read()
     alignment.name = "profile"

@@ -51,8 +51,7 @@ def _fasta(parsed: Parsed, alphabet: Alphabet) -> list[str]:
 
 
 def _a2m(parsed: Parsed, alphabet: Alphabet) -> list[str]:
-    rows = [row.replace("O", "K") for row in parsed.rows]  # in an A2M, O is a marker and no residue
-    return _titled(parsed, _padded(rows))
+    return _titled(parsed, _padded([without_pyrrolysine(row) for row in parsed.rows]))
 
 
 def _a3m(parsed: Parsed, alphabet: Alphabet) -> list[str]:
@@ -161,6 +160,11 @@ def as_a3m(row: str, aligned: np.ndarray | None) -> str:
         np.frombuffer(row.encode().translate(to), np.uint8) for to in (_AS_COLUMN, _AS_INSERTION)
     )
     return np.where(aligned, as_column, as_insertion).tobytes().replace(b".", b"").decode()
+
+
+def without_pyrrolysine(row: str) -> str:
+    """With K for O, which in an A2M is a marker and no residue."""
+    return row.replace("O", "K").replace("o", "k")
 
 
 def _is_column(row: str) -> np.ndarray:

@@ -12,6 +12,7 @@ import pytest
 from Bio import Align, AlignIO, SeqIO
 from hypothesis import given
 from hypothesis import strategies as st
+from pyhmmer import easel
 
 import covarlab as cl
 from covarlab.msa import writing
@@ -195,6 +196,12 @@ def test_hmmer_reads_it(awkward, ending, options, need, tmp_path):
     profile = (tmp_path / "x.hmm").read_text()
     assert re.search(r"NSEQ +5\n", profile)
     assert ending != "sto" or re.search(r"LENG +90\n", profile)
+
+
+def test_pyrrolysine_does_not_shift_an_a2m_row_in_hmmer(tmp_path):
+    Alignment.from_rows(["MKoaTAYO", "MRTAYL"]).write(tmp_path / "x.a2m")
+    with easel.MSAFile(tmp_path / "x.a2m", "a2m") as file:
+        assert list(file.read().alignment) == ["MKkaTAYK", "MR..TAYL"]
 
 
 @pytest.mark.parametrize(
