@@ -1,4 +1,4 @@
-"""Files from the network, cached by pooch."""
+"""Where downloads are kept, and the one family that is downloaded because it is not bundled."""
 
 import os
 from pathlib import Path
@@ -19,7 +19,7 @@ def cache_folder() -> Path:
     """Where downloads are kept: `COVARLAB_CACHE`, or else the system's usual place."""
     import pooch
 
-    return Path(os.environ.get("COVARLAB_CACHE") or pooch.os_cache("covarlab"))
+    return Path(os.environ.get("COVARLAB_CACHE") or pooch.os_cache("covarlab")).expanduser()
 
 
 def fetch_arsc() -> tuple[Path, Path]:
@@ -37,7 +37,7 @@ def fetch_arsc() -> tuple[Path, Path]:
     import pooch
 
     given = os.environ.get("COVARLAB_DATA")
-    folders = [Path(given, "arsc"), Path(given)] if given else []
+    folders = [Path(given, "arsc").expanduser(), Path(given).expanduser()] if given else []
     paths = []
     for name, checksum in ARSC_FILES.items():
         local = next((folder / name for folder in folders if (folder / name).exists()), None)

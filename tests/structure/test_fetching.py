@@ -53,6 +53,13 @@ def list_only(served, *names):
     (served / "P12345").write_text(json.dumps([entry for entry in entries if entry["modelEntityId"] in names]))
 
 
+def test_the_cache_may_be_named_from_the_home_folder(served, tmp_path, monkeypatch):
+    monkeypatch.chdir(served)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("COVARLAB_CACHE", "~/mine")
+    assert cl.fetch_structure("P12345") == tmp_path / "mine" / "alphafold" / "AF-P12345-F1.cif"
+
+
 def test_each_alphafold_name_gives_its_own_model(served):
     expected = {
         "P12345-2": ROWS[1],
