@@ -1,20 +1,17 @@
 """A FASTA file of any size, read a block at a time for HMMER."""
 
-import gzip
 import io
 import os
 import re
 import string
-import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from covarlab.errors import InputError, TooLargeError
-from covarlab.io.files import Source, read_text
+from covarlab.io.files import Source, check_not_empty, read_piece, read_text, text_stream, without_hidden_marks
 from covarlab.msa.alphabet import PROTEIN, recognise
-from covarlab.msa.formats import MAX_BYTES
+from covarlab.msa.formats import FIRST_TITLE, MAX_BYTES, NEXT_TITLE
 
 LONGEST = 100_000  # residues in a sequence: HMMER's limit
 KEPT_LETTERS = 50_000_000  # a database up to this size stays in memory between rounds
@@ -70,12 +67,9 @@ class Database:
 
     def _pieces(self) -> Iterator[tuple[str, int]]:
         """Text of whole records without the first one's ">", and the bytes of the file that were read for it."""
-        with ExitStack() as stack:
-            source = self._source
-            file: Any = stack.enter_context(source.open("rb") if isinstance(source, Path) else io.BytesIO(source))
-            is_zipped = file.read(2) == b"\x1f\x8b"
-            file.seek(0)
-            stream = io.TextIOWrapper(gzip.GzipFile(fileobj=file) if is_zipped else file, "utf-8", "replace")
+        source = self._source
+        file = source.open("rb") if isinstance(source, Path) else io.BufferedReader(io.BytesIO(source))
+        with file, text_stream(file) as stream:
             rest = self._from_first_title(self._read(stream, _SMALLEST_BLOCK))
             done = 0
             while more := self._read(stream, min(_SMALLEST_BLOCK + done // 16, _LARGEST_BLOCK)):
@@ -88,16 +82,11 @@ class Database:
             yield rest, self.file_bytes - done
 
     def _read(self, stream: io.TextIOWrapper, letters: int) -> str:
-        try:
-            text = stream.read(letters)
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise InputError(f"{self.name} is a truncated or damaged gzip file. Download it again.") from error
-        return text.replace("\N{BYTE ORDER MARK}", "").replace("\N{NO-BREAK SPACE}", " ")
+        return without_hidden_marks(read_piece(stream, self.name, letters))
 
     def _from_first_title(self, start: str) -> str:
-        if not start.strip():
-            raise InputError(f"{self.name} is empty. Save or download it again.")
-        title = re.match(r"(?:[#;].*\n|[ \t]*\n)*[ \t]*>", start)
+        check_not_empty(self.name, start)
+        title = FIRST_TITLE.match(start)
         if not title or start.count("\0") > len(start) / 4:
             raise InputError(
                 f"{self.name} is not a FASTA file, which starts with a '>' and a title. "
@@ -112,7 +101,7 @@ class Database:
         table = _code_table(alphabet.symbols)
         titles: list[str] = []
         sequences = []
-        for record in re.split(r"\n[ \t]*>", re.sub(r"\n[#;].*", "", text)):
+        for record in NEXT_TITLE.split(re.sub(r"\n[#;].*", "", text)):
             title, _, body = record.partition("\n")
             codes = body.rstrip("* \t\n").encode().translate(table, _NOT_RESIDUES)
             if _ILLEGAL in codes:

@@ -12,6 +12,9 @@ from covarlab.msa.records import from_records
 from covarlab.msa.titles import described, split_lengths, split_title
 
 MAX_BYTES = 1_500_000_000
+# Up to the ">" of a FASTA title. Comments and blank lines may stand above the first.
+FIRST_TITLE = re.compile(r"(?:[#;].*\n|[ \t]*\n)*[ \t]*>")
+NEXT_TITLE = re.compile(r"\n[ \t]*>")
 
 _STRUCTURE = re.compile(r"^(ATOM  |HETATM)[ \d]|^_atom_site\.", re.MULTILINE)
 _BLOCK_HEADER = re.compile(r"CLUSTAL|(MUSCLE|PROBCONS|MSAPROBS|Kalign|Biopython).*alignment", re.IGNORECASE)
@@ -54,7 +57,7 @@ def _by_format(text: str) -> Parsed:
     for signature, formats in _BIOPYTHON.items():
         if re.match(signature, head, re.IGNORECASE):
             return _biopython(text, formats)
-    if first := re.match(r"(?:[#;].*\n|[ \t]*\n)*[ \t]*>", head):
+    if first := FIRST_TITLE.match(head):
         return _fasta(text, first.end())
     if _STRUCTURE.search(head) or re.match(r"HEADER {4}|data_", head):
         raise InputError("it is a structure, not an alignment. The alignment comes first, then the structure")
@@ -71,7 +74,7 @@ def _fasta(text: str, start: int) -> Parsed:
         parsed.lengths = lengths if len(lengths) > 1 else None
     else:
         parsed.from_hhsuite = text.startswith("#")
-    for record in re.split(r"\n[ \t]*>", text[start:]):
+    for record in NEXT_TITLE.split(text[start:]):
         title, _, body = record.partition("\n")
         if "#" in body or ";" in body:
             body = re.sub(r"(?m)^[#;].*", "", body)

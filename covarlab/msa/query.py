@@ -8,6 +8,7 @@ from typing import NamedTuple
 from covarlab.errors import InputError, TooLargeError
 from covarlab.io.files import Source, read_text
 from covarlab.msa.alphabet import PROTEIN, recognise
+from covarlab.msa.formats import NEXT_TITLE
 from covarlab.msa.reference import MAX_COLUMNS
 from covarlab.msa.titles import split_title
 
@@ -61,7 +62,7 @@ def is_sequence(text: str) -> bool:
 
 def _only_record(file: str, text: str) -> tuple[str, str]:
     """The title, which may be empty, and the lines under it."""
-    records = re.split(r"\n[ \t]*>", text)
+    records = NEXT_TITLE.split(text)
     if text.startswith(">"):
         title, _, body = records[0][1:].partition("\n")
     else:

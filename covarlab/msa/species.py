@@ -24,7 +24,7 @@ _TAXON = re.compile(r"(?:\bOX|\bTaxID|_TaxID)=(\d+)", re.IGNORECASE)
 _TAGGED_NAME = re.compile(r"(?:^|\s)(?:OS|Tax)=(.+?)(?=\s+\w+=|$)")
 _BRACKETED_NAME = re.compile(r"(?:^|\s)\[(?:organism=)?((?:\[[A-Z]\w+\]|[A-Z][a-z]\w*) [^\[\]=]+)\]")
 _ENTRY_NAME = re.compile(r"(?:^|\||RepID=)[A-Z0-9]{1,10}_([A-Z][A-Z0-9]{2,4})(?=$|[\s/|])")  # never as in _9BACT
-_NEXT_TITLE = re.compile(r"\x01| >")  # NCBI's nr lists the titles of all identical sequences
+_FURTHER_TITLE = re.compile(r"\x01| >")  # NCBI's nr lists the titles of all identical sequences
 _NO_SPECIES = re.compile(
     r"^(uncultured|unclassified|unidentified|synthetic)\b|metagenome|environmental sample"
     r"|\b(bacterium|archaeon|organisms?|sp|spp|group|subgroup|complex|clade)\.?$"
@@ -43,7 +43,7 @@ class Keys(NamedTuple):
 
 def species_keys(name: str, description: str) -> Keys:
     """What one row's title says about its species."""
-    description = _NEXT_TITLE.split(description)[0]
+    description = _FURTHER_TITLE.split(description)[0]
     if "MULTISPECIES:" in description:
         return Keys()
     entry = _ENTRY_NAME.search(name) or _ENTRY_NAME.search(description)

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from covarlab.errors import InputError, TooLargeError
-from covarlab.io.files import FilePath, replacing
+from covarlab.io.files import FilePath, replacing, unzipped
 from covarlab.msa.alphabet import PROTEIN, Alphabet
 from covarlab.msa.encoding import INSERTED, as_bytes
 from covarlab.msa.formats import MAX_BYTES
@@ -28,8 +28,8 @@ _PLAIN_GAPS = str.maketrans("~*?_", "----", ".")
 
 def write_alignment(path: FilePath, parsed: Parsed, alphabet: Alphabet, aligned: np.ndarray | None) -> None:
     """Write in the format that the path's ending names. `parsed.annotations` have one character to a column."""
-    name = Path(path).name.lower()
-    ending = Path(name.removesuffix(".gz")).suffix
+    ending = unzipped(Path(path)).suffix.lower()
+    is_zipped = Path(path).suffix.lower() == ".gz"
     if ending not in WRITERS:
         raise InputError(f"Can't write {path}: its ending names no format. Use one of {', '.join(WRITERS)}.")
     plain = replace(
@@ -43,7 +43,7 @@ def write_alignment(path: FilePath, parsed: Parsed, alphabet: Alphabet, aligned:
     except InputError as error:
         raise type(error)(f"Can't write {path}: {error}.") from None
     with replacing(path) as scratch:
-        scratch.write_bytes(gzip.compress(data, 6, mtime=0) if name.endswith(".gz") else data)
+        scratch.write_bytes(gzip.compress(data, 6, mtime=0) if is_zipped else data)
 
 
 def _fasta(parsed: Parsed, alphabet: Alphabet) -> list[str]:
