@@ -21,7 +21,7 @@ from covarlab.analysis.quality import NO_SIGNAL
 from covarlab.analysis.ranking import CUTOFF, distances
 from covarlab.msa.alignment import Alignment
 from covarlab.msa.alphabet import PROTEIN
-from covarlab.msa.sample import residue_counts
+from covarlab.msa.counts import residue_counts
 
 METHODS = ["mi", "mi3d", "gremlin", "mfdca"]
 FDR = 0.05

@@ -2,7 +2,6 @@
 
 import re
 import warnings
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -11,6 +10,7 @@ import pandas as pd
 
 from covarlab.errors import InputError
 from covarlab.io.files import Source, read_text
+from covarlab.io.row_names import RowNames
 from covarlab.io.tables import DELIMITERS, MISSING, parse_table
 
 GroupSource: TypeAlias = Source | pd.DataFrame | pd.Series | Mapping[Any, Any]
@@ -18,8 +18,6 @@ GroupSource: TypeAlias = Source | pd.DataFrame | pd.Series | Mapping[Any, Any]
 CATCH_ALL = ("else", "other", "others", "rest", "misc", "unknown", "unassigned", "unclassified")
 MAX_BYTES = 100_000_000
 _LEAST_MATCHED = 0.05  # of the table's names or of the alignment's, whichever are fewer
-_RANGE = re.compile(r"/\d+-\d+$")
-_ACCESSION = re.compile(r"(?:(?:sp|tr|gi|ref|gb|emb|dbj)\||uniref\d+_)([^|]+)")
 _NAME_TITLE = re.compile(r"(?i)name|id\b|acc|seq|entry|header|protein|gene")
 
 
@@ -40,7 +38,7 @@ def read_groups(groups: GroupSource, names: Iterable[str], column: str | None = 
 
 def match_groups(groups: GroupSource, names: Iterable[str], column: str | None = None) -> Groups:
     """As `read_groups`, with the names that match no row."""
-    rows = _RowNames(names)
+    rows = RowNames(names)
     in_memory = isinstance(groups, pd.DataFrame | pd.Series | Mapping)
     source, text = ("The groups", "") if in_memory else read_text(groups, MAX_BYTES)  # type: ignore[arg-type]
     try:
@@ -74,60 +72,22 @@ def some(words: Sequence[str], most: int = 5) -> str:
     return ", ".join(repr(word[:60]) for word in words[:most]) + more
 
 
-class _RowNames:
-    """Finds rows by their names, or by the shorter and longer forms that a table may have of them."""
-
-    def __init__(self, names: Iterable[str]) -> None:
-        self.names = dict.fromkeys(names)
-        self._by_form: dict[str, list[str]] = defaultdict(list)
-        for name in self.names:
-            bare = _RANGE.sub("", name).lower()
-            fields = [*bare.split("|"), *_ACCESSION.findall(bare)]
-            unversioned = [re.sub(r"(?<=\d)\.\d+$", "", field) for field in fields]
-            for form in {name.lower(), bare, *fields, *unversioned} - {""}:
-                self._by_form[form].append(name)
-
-    def find(self, cell: str) -> list[str]:
-        """The names that a cell stands for: one, or those of several stretches of one protein."""
-        title = cell.removeprefix(">").strip()
-        if not title:
-            return []
-        word = title.split()[0]
-        for name in (cell, title, "_".join(title.split()), word):
-            if name in self.names:
-                return [name]
-        bare = _RANGE.sub("", word).lower()
-        for form in (word.lower(), bare, *_ACCESSION.findall(bare)):
-            found = self._by_form.get(form, [])
-            if len({_RANGE.sub("", name) for name in found}) > 1:  # such as "sp", or a species
-                continue
-            if found := [name for name in found if _may_be_one_stretch(name, word)]:
-                return found
-        return []
-
-    def count(self, cells: pd.Series) -> int:
-        """How many different cells name a row."""
-        return sum(1 for cell in cells.unique() if self.find(cell))
-
-
-def _may_be_one_stretch(name: str, other: str) -> bool:
-    return len({*_RANGE.findall(name), *_RANGE.findall(other)}) < 2
-
-
-def _from_memory(groups: Any, rows: _RowNames) -> pd.DataFrame:
+def _from_memory(groups: Any, rows: RowNames) -> pd.DataFrame:
     """The cells as text. The index is a column too, unless it only counts the lines."""
     if isinstance(groups, Mapping):
         groups = pd.Series(dict(groups), dtype=object)
     table = groups.explode().to_frame() if isinstance(groups, pd.Series) else groups
     is_counter = pd.api.types.is_integer_dtype(table.index) and table.index.name is None
+    needs_index = True
     if table.shape[1] > 1 and is_counter:
         in_cells = max(rows.count(cells.map(as_text)) for _, cells in table.items())
-        if in_cells >= rows.count(table.index.to_series().map(as_text)) / 2:
-            return table.astype(object).map(as_text).rename(columns=as_text)
-    return table.reset_index(allow_duplicates=True).astype(object).map(as_text).rename(columns=as_text)
+        needs_index = in_cells < rows.count(table.index.to_series().map(as_text)) / 2
+    if needs_index:
+        table = table.reset_index(allow_duplicates=True)
+    return table.astype(object).map(as_text).rename(columns=as_text)
 
 
-def _from_text(text: str, rows: _RowNames) -> pd.DataFrame:
+def _from_text(text: str, rows: RowNames) -> pd.DataFrame:
     """The cells under their titles, which are "column 1" and so on if it has none."""
     splits = [_cells(text, delimiter) for delimiter in DELIMITERS[::-1] if delimiter in text]
     splits = splits or [_cells(re.sub(r"(?m)^ *(\S+) +", r"\1\t", text), "\t")]
@@ -161,7 +121,7 @@ def _cells(text: str, delimiter: str) -> pd.DataFrame:
     return table.loc[:, (table != "").any()].set_axis(table.index - 1).map(as_text)
 
 
-def _header(table: pd.DataFrame, at: int, rows: _RowNames) -> Any:
+def _header(table: pd.DataFrame, at: int, rows: RowNames) -> Any:
     """The line of the titles, if any. It stands above the first that names a row, and holds no other line's label."""
     names = table.iloc[:, at]
     first = next((k for k, name in enumerate(names) if rows.find(name)), 1)
@@ -173,13 +133,13 @@ def _header(table: pd.DataFrame, at: int, rows: _RowNames) -> Any:
     return max(lines, key=lambda line: (is_filled.loc[line].sum(), bool(_NAME_TITLE.search(names[line]))), default=None)
 
 
-def _name_column(table: pd.DataFrame, rows: _RowNames) -> int:
+def _name_column(table: pd.DataFrame, rows: RowNames) -> int:
     """The place of the column that names most rows or, if none does, that looks most like names."""
     fits = [(rows.count(cells), cells.nunique()) for _, cells in table.items()]
     return fits.index(max(fits))
 
 
-def _check_matches(cells: pd.Series, rows: _RowNames) -> None:
+def _check_matches(cells: pd.Series, rows: RowNames) -> None:
     names = cells[cells != ""].unique().tolist()
     matched = rows.count(cells)
     if not matched or matched < _LEAST_MATCHED * min(len(names), len(rows.names)):
@@ -205,7 +165,7 @@ def _label_column(table: pd.DataFrame, at: int, column: str | None) -> pd.Series
     raise InputError(f"it has no column of labels titled {column!r}. Choose from: {some(titles, 20)}")
 
 
-def _labels(names: pd.Series, cells: pd.Series, rows: _RowNames) -> tuple[dict[str, str], list[str]]:
+def _labels(names: pd.Series, cells: pd.Series, rows: RowNames) -> tuple[dict[str, str], list[str]]:
     """Each row's label, and the labelled names that match no row."""
     labels: dict[str, str] = {}
     unmatched = []

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from covarlab.msa.sample import residue_counts
+from covarlab.msa.counts import residue_counts
 from covarlab.msa.trees import RowTree
 from covarlab.work import Workers, kernel
 

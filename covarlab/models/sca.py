@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 
 from covarlab.msa.alphabet import PROTEIN, Alphabet
-from covarlab.msa.weights import symbol_counts
+from covarlab.msa.counts import symbol_counts
 from covarlab.work import Workers, kernel, spans
 
 # The paper's frequencies of the amino acids in all proteins, in the alphabet's order.

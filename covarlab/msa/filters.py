@@ -102,14 +102,22 @@ def non_redundant(codes: np.ndarray, gap: int, max_identity: float) -> np.ndarra
     size = 0
     for row in range(len(codes)):
         for other in kept[:size]:
-            both = same = np.uint16(0)  # narrow counts with no branch, so that the loop is vectorised
-            for column in range(codes.shape[1]):
-                a, b = codes[row, column], codes[other, column]
-                both = np.uint16(both + ((a != gap) & (b != gap)))
-                same = np.uint16(same + ((a != gap) & (a == b)))
+            both, same = overlap(codes[row], codes[other], gap)
             if same > max_identity * both + 1e-9:
                 break
         else:
             kept[size] = row
             size += 1
     return kept[:size]
+
+
+@kernel
+def overlap(first: np.ndarray, second: np.ndarray, gap: int) -> tuple[int, int]:
+    """In how many columns two rows both have a residue, and in how many of those it is the same."""
+    no_residue = np.uint8(gap)
+    both = same = np.uint16(0)  # narrow counts with no branch, so that the loop is vectorised
+    for column in range(len(first)):
+        a, b = first[column], second[column]
+        both = np.uint16(both + ((a != no_residue) & (b != no_residue)))
+        same = np.uint16(same + ((a != no_residue) & (a == b)))
+    return int(both), int(same)

@@ -1,7 +1,7 @@
 """Which rows a mask, a slice, indices or names stand for."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -54,10 +54,16 @@ def _as_array(choice: Any, names: list[str]) -> np.ndarray:
 
 def _named(names: list[str], wanted: list[str]) -> np.ndarray:
     """Every row that has one of the names, once."""
-    rows = defaultdict(list)
-    for k, name in enumerate(names):
-        rows[name].append(k)
+    rows = rows_by(names)
     if unknown := [name for name in wanted if name not in rows]:
         listed = ", ".join(map(repr, unknown[:5])) + (f" or {len(unknown) - 5:,} others" if len(unknown) > 5 else "")
         raise InputError(f"no row is named {listed}. Give whole names, such as {names[0]!r}")
     return np.array([k for name in dict.fromkeys(wanted) for k in rows[name]])
+
+
+def rows_by(labels: Sequence[str]) -> dict[str, list[int]]:
+    """The rows that have each label."""
+    rows = defaultdict(list)
+    for row, label in enumerate(labels):
+        rows[label].append(row)
+    return rows

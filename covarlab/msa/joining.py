@@ -8,8 +8,8 @@ from collections import defaultdict
 
 import numpy as np
 
-from covarlab.msa.filters import thinned
-from covarlab.msa.sample import residue_counts
+from covarlab.msa.counts import residue_counts
+from covarlab.msa.filters import overlap, thinned
 from covarlab.msa.trees import Node, RowTree, rooted_at_midpoint
 from covarlab.work import Workers, kernel
 
@@ -101,16 +101,11 @@ def _differences(first: np.ndarray, second: np.ndarray, gap: int, typical: float
     """Of the columns where two rows both have residues, the share in which they differ: first × second."""
     columns = first.shape[1]
     shares = np.empty((len(first), len(second)))
-    no_residue = np.uint8(gap)
     for a in range(len(first)):
         for b in range(len(second)):
-            both = same = np.uint16(0)  # narrow counts with no branch, so that the loop is vectorised
-            for column in range(columns):
-                x, y = first[a, column], second[b, column]
-                both = np.uint16(both + ((x != no_residue) & (y != no_residue)))
-                same = np.uint16(same + ((x != no_residue) & (x == y)))
-            lacking = max(min(_LEAST_OVERLAP, columns) - int(both), 0)
-            shares[a, b] = (int(both) - int(same) + typical * lacking) / (int(both) + lacking)
+            both, same = overlap(first[a], second[b], gap)
+            lacking = max(min(_LEAST_OVERLAP, columns) - both, 0)
+            shares[a, b] = (both - same + typical * lacking) / (both + lacking)
     return shares
 
 

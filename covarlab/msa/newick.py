@@ -4,8 +4,9 @@ import io
 import math
 import re
 import warnings
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Sequence
+from operator import attrgetter
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,8 +15,9 @@ from covarlab.errors import InputError
 from covarlab.io.files import read_text
 from covarlab.msa.alignment import Alignment
 from covarlab.msa.formats import MAX_BYTES
+from covarlab.msa.indexing import rows_by
 from covarlab.msa.joining import add_rows
-from covarlab.msa.trees import Node, RowTree, pruned, rooted_at_midpoint
+from covarlab.msa.trees import Node, RowTree, children_first, pruned, rooted_at_midpoint
 
 TreeSource: TypeAlias = Any
 """A Newick file's path, an open file, Newick text, or a Bio.Phylo tree."""
@@ -46,7 +48,7 @@ def as_phylo(tree: RowTree, names: Sequence[str]) -> Any:
     """A Bio.Phylo tree. Where rows share a name, each one's leaf says in its comment which it is."""
     from Bio.Phylo import Newick
 
-    rows_named = _rows_by(names)
+    rows_named = rows_by(names)
     copy_number = {row: k for rows in rows_named.values() if len(rows) > 1 for k, row in enumerate(rows, 1)}
     clades: dict[Node, Any] = {}
     root = tree.linked()
@@ -118,12 +120,7 @@ def _read(tree: TreeSource) -> tuple[str, Any]:
 
 def _from_leaves(top: Any) -> list[Any]:
     """Biopython's clades, each before its parent. Its own walks are recursive, and fail on a deep tree."""
-    clades = []
-    waiting = [top]
-    while waiting:
-        clades.append(waiting.pop())
-        waiting += clades[-1].clades
-    return clades[::-1]
+    return children_first(top, attrgetter("clades"))
 
 
 def _length(clade: Any) -> float:
@@ -144,7 +141,7 @@ def _matched_rows(leaves: Sequence[Any], alignment: Alignment) -> dict[int, int]
     """Each leaf's row, by the leaf's id. Looser spellings are tried on what is left, and must fit just one row."""
     names = alignment.names
     titles = [f"{name} {description}" for name, description in zip(names, alignment.descriptions, strict=True)]
-    rows_named = _rows_by(names)
+    rows_named = rows_by(names)
     leaf_of: dict[int, int] = {}
     for leaf in leaves:
         if (copy := _copy_number(leaf)) and copy <= len(rows_named.get(leaf.name, [])):
@@ -158,19 +155,12 @@ def _matched_rows(leaves: Sequence[Any], alignment: Alignment) -> dict[int, int]
         if not left:
             break
         times = Counter(label for label, _ in left)
-        rows_labelled = _rows_by([spelled(label) for label in labels])
+        rows_labelled = rows_by([spelled(label) for label in labels])
         for label, leaf in left:
             free = [row for row in rows_labelled.get(label, []) if row not in leaf_of]
             if len(free) == times[label] == 1:
                 leaf_of[free[0]] = id(leaf)
     return {leaf: row for row, leaf in leaf_of.items()}
-
-
-def _rows_by(labels: Sequence[str]) -> dict[str, list[int]]:
-    rows = defaultdict(list)
-    for row, label in enumerate(labels):
-        rows[label].append(row)
-    return rows
 
 
 def _plain(name: str) -> str:

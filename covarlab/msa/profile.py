@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from covarlab.msa.alphabet import PROTEIN, Alphabet
-from covarlab.msa.weights import symbol_counts
+from covarlab.msa.counts import residue_counts
 
 # The residues' frequencies behind BLOSUM62 (Henikoff and Henikoff 1992), in the alphabet's order.
 BACKGROUND = np.array([74, 25, 54, 54, 47, 74, 26, 68, 58, 99, 25, 45, 39, 34, 52, 57, 51, 73, 13, 32]) / 1000
@@ -41,15 +41,15 @@ def _substitutions() -> np.ndarray:
 def henikoff_weights(codes: np.ndarray) -> np.ndarray:
     """Each column shares one unit among its residue types, and each type among its rows. They sum to 1."""
     weights = np.zeros(len(codes))
-    for column in codes.T:
-        counts = np.bincount(column, minlength=21)[:20]
-        weights += np.r_[1 / np.maximum(counts * np.count_nonzero(counts), 1), 0][column]
+    for column, counts in zip(codes.T, residue_counts(codes, PROTEIN.gap), strict=True):
+        shares = 1 / np.maximum(counts * np.count_nonzero(counts), 1)
+        weights += np.r_[shares, 0][column]  # a gap gets none
     return weights / weights.sum()
 
 
 def profile(codes: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Frequencies without gaps, and scores in half bits with BLOSUM62 pseudocounts: each columns × 20."""
-    counts = symbol_counts(codes, 21, weights)[:, :20]
+    counts = residue_counts(codes, PROTEIN.gap, weights)
     alpha = max(np.count_nonzero(counts, axis=1).mean() - 1, 0)
     counts[~counts.any(1)] = BACKGROUND
     frequency = counts / counts.sum(1, keepdims=True)
@@ -62,10 +62,9 @@ def smoothed_frequencies(codes: np.ndarray, weights: np.ndarray, alphabet: Alpha
 
     Proteins get the pseudocounts that BLOSUM62 expects beside what was seen, and nucleotides even ones.
     """
-    size = alphabet.gap
-    counts = symbol_counts(codes, size + 1, weights)[:, :size] + 1e-9
+    counts = residue_counts(codes, alphabet.gap, weights) + 1e-9
     total = counts.sum(1, keepdims=True)
     if alphabet is not PROTEIN:
-        return (counts + 1 / size) / (total + 1)
+        return (counts + 1 / len(alphabet.residues)) / (total + 1)
     pseudocounts = 2 + np.sqrt(total)
     return (counts + pseudocounts * (counts / total) @ _substitutions()) / (total + pseudocounts)

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from covarlab.msa.alphabet import PROTEIN, Alphabet
-from covarlab.msa.weights import USUAL_IDENTITY, matches_needed, sequence_weights, symbol_counts
+from covarlab.msa.counts import symbol_counts
+from covarlab.msa.weights import USUAL_IDENTITY, matches_needed, sequence_weights
 
 
 @dataclass(eq=False)
@@ -116,8 +117,3 @@ class Sample:
             present = (self.codes[start : start + 4096] != self.alphabet.gap).astype(np.float32)
             both += present.T @ present
         return both / len(self.codes)
-
-
-def residue_counts(codes: np.ndarray, gap: int) -> np.ndarray:
-    """How many rows have each residue in each column: columns × residues."""
-    return symbol_counts(codes, gap + 1)[:, :gap]

@@ -8,7 +8,8 @@ import math
 import numpy as np
 import scipy
 
-from covarlab.msa.sample import Sample, residue_counts
+from covarlab.msa.counts import residue_counts
+from covarlab.msa.sample import Sample
 
 _MOST_ROWS = 500
 _MOST_CELLS = 120_000  # a long alignment needs fewer rows to show that it is a family

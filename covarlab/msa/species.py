@@ -87,14 +87,19 @@ def shared_species(
             f"{examples[0]}, and the second {examples[1]}. Search one database for both, or give species=, a table "
             "of the rows' names and their species."
         )
-    return next(labels for labels, count in zip(kinds, counts, strict=True) if count >= _NEARLY_AS_MANY * max(counts))
+    return kinds[_most_exact(counts)]
 
 
 def species_of(alignment: Alignment) -> list[str]:
     """Each row's species, or "", by the most exact kind of key that nearly as many rows have as any."""
     kinds = _by_kind(alignment)
     counts = [sum(map(bool, labels)) for labels in kinds]
-    return next(labels for labels, count in zip(kinds, counts, strict=True) if count >= _NEARLY_AS_MANY * max(counts))
+    return kinds[_most_exact(counts)]
+
+
+def _most_exact(counts: list[int]) -> int:
+    """The first kind of key that serves nearly as many rows as the best does."""
+    return next(kind for kind, count in enumerate(counts) if count >= _NEARLY_AS_MANY * max(counts))
 
 
 def _by_kind(alignment: Alignment) -> list[list[str]]:

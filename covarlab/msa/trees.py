@@ -1,9 +1,24 @@
 """Trees of an alignment's rows: as linked nodes while they are shaped, and as arrays once they are done."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import pairwise
+from operator import attrgetter
+from typing import TypeVar
 
 import numpy as np
+
+T = TypeVar("T")
+
+
+def children_first(root: T, children_of: Callable[[T], list[T]]) -> list[T]:
+    """The nodes of any kind of tree, each before its parent. No recursion: a tree can be thousands of nodes deep."""
+    nodes = []
+    waiting = [root]
+    while waiting:
+        nodes.append(waiting.pop())
+        waiting += children_of(nodes[-1])
+    return nodes[::-1]
 
 
 @dataclass(eq=False, repr=False)
@@ -16,12 +31,7 @@ class Node:
 
     def from_leaves(self) -> list["Node"]:
         """This node and all below it, each before its parent, and the leaves in drawing order."""
-        nodes = []
-        waiting = [self]
-        while waiting:  # no recursion: a tree can be thousands of nodes deep
-            nodes.append(waiting.pop())
-            waiting += nodes[-1].children
-        return nodes[::-1]
+        return children_first(self, attrgetter("children"))
 
     def depths(self) -> dict["Node", float]:
         """How far below this node each one lies."""

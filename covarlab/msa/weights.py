@@ -43,26 +43,8 @@ def row_weights(codes: np.ndarray) -> np.ndarray:
     return sequence_weights(codes, matches_needed(USUAL_IDENTITY, codes.shape[1], above=True))
 
 
-def symbol_counts(codes: np.ndarray, q: int, weights: np.ndarray | None = None) -> np.ndarray:
-    """The summed weight, or the number, of the rows that have each symbol in each column: columns × q."""
-    counts = _symbol_counts(
-        np.ascontiguousarray(codes), q, np.ones(len(codes)) if weights is None else np.asarray(weights, float)
-    )
-    return counts.astype(int) if weights is None else counts
-
-
 def weights_cost(rows: int, columns: int) -> Cost:
     return Cost(rows**2 * (4e-10 + 6e-13 * columns), 4 * rows * columns)
-
-
-@kernel
-def _symbol_counts(codes: np.ndarray, q: int, weights: np.ndarray) -> np.ndarray:
-    counts = np.zeros((codes.shape[1], q))
-    for row in range(len(codes)):
-        if weights[row]:
-            for column in range(codes.shape[1]):
-                counts[column, codes[row, column]] += weights[row]
-    return counts
 
 
 @kernel

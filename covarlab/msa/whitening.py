@@ -7,7 +7,8 @@ as an unknown residue, so rows that merely start and end alike have nothing in c
 import numpy as np
 import scipy
 
-from covarlab.msa.weights import row_weights, symbol_counts
+from covarlab.msa.counts import residue_counts
+from covarlab.msa.weights import row_weights
 
 
 class Variables:
@@ -16,7 +17,7 @@ class Variables:
     def __init__(self, codes: np.ndarray, gap: int, most: int) -> None:
         self.gap = gap
         self.weights = row_weights(codes)
-        counts = symbol_counts(codes, gap + 1, self.weights)[:, :gap]
+        counts = residue_counts(codes, gap, self.weights)
         shares = counts / counts.sum(1, keepdims=True).clip(1e-9)
         spread = (counts * (1 - shares)).ravel()
         kept = np.sort(np.argsort(-spread, kind="stable")[: np.clip(np.count_nonzero(spread), 1, most)])

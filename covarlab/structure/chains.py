@@ -55,6 +55,12 @@ class Chain:
         return np.r_[np.linalg.norm(np.diff(self.trace, axis=0), axis=1) > LONGEST_STEP[self.alphabet], True]
 
     @property
+    def separations(self) -> np.ndarray:
+        """How many places apart each two residues are in the chain: residues × residues."""
+        places = np.arange(len(self.residues))
+        return np.abs(places[:, None] - places)
+
+    @property
     def b_factors(self) -> np.ndarray:
         """Each residue's mean."""
         return np.array([np.mean([atom.b_iso for atom in residue]) for residue in self.residues])

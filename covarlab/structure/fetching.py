@@ -51,7 +51,7 @@ def fetch_structure(code: str) -> Path:
         address = f"{os.environ.get('COVARLAB_PDB_URL', PDB_URL).rstrip('/')}/{target.name}"
         return _cached(code, target, address)
     model = found["numbered_model"] or f"AF-{found['uniprot']}-F{found['fragment'] or 1}"
-    target = cache_folder() / "alphafold" / f"{model}.cif"  # a file of this name at the cache's top may be any isoform
+    target = cache_folder() / "alphafold" / f"{model}.cif"
     address = f"{os.environ.get('COVARLAB_ALPHAFOLD_URL', ALPHAFOLD_URL).rstrip('/')}/{found['uniprot'] or model}"
     return _cached(code, target, address, model)
 
@@ -116,5 +116,8 @@ def read_structure(source: Source | Structure) -> Structure:
         >>> [chain.name for chain in cl.read_structure(cl.example("trypsin")[1]).chains]
         ['E', 'I']
     """
-    is_code = isinstance(source, str) and _CODE.fullmatch(source.upper()) and not Path(source).exists()
-    return read_file(fetch_structure(str(source)) if is_code else source)
+    if isinstance(source, Structure):
+        return source
+    if isinstance(source, str) and _CODE.fullmatch(source.upper()) and not Path(source).exists():
+        return read_file(fetch_structure(source))
+    return read_file(source)

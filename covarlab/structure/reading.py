@@ -55,10 +55,8 @@ class Structure:
         return not measured and holds_plddt(self.text, self.chains[0])
 
 
-def read_file(source: "Source | Structure") -> Structure:
+def read_file(source: Source) -> Structure:
     """Read a PDB or mmCIF file, plain or gzipped."""
-    if isinstance(source, Structure):
-        return source
     return parse_structure(*read_text(source, MAX_BYTES))
 
 

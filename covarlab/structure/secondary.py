@@ -19,11 +19,10 @@ def secondary_structure(structure: Structure, chain: Chain) -> np.ndarray:
     elements += [("E", strand) for sheet in structure.model.sheets for strand in sheet.strands]
     if not elements and chain.alphabet is PROTEIN:
         return from_backbone(chain)
-    index = {chain.label(k): k for k in range(len(chain.residues))}
+    ends = chain.find(f"{end.chain_name}:{end.res_id.seqid}" for _, own in elements for end in (own.start, own.end))
     states = np.full(len(chain.residues), "C")
-    for state, element in elements:
-        first, last = (index.get(f"{end.chain_name}:{end.res_id.seqid}") for end in (element.start, element.end))
-        if first is not None and last is not None:
+    for (state, _), (first, last) in zip(elements, ends.reshape(-1, 2), strict=True):
+        if first >= 0 and last >= 0:
             states[first : last + 1] = state
     return states
 
@@ -41,10 +40,9 @@ def hydrogen_bond_energies(chain: Chain) -> np.ndarray:
     carbonyl = np.roll(c - o, 1, axis=0)
     h = n + carbonyl / np.linalg.norm(carbonyl, axis=1, keepdims=True)
     h[np.roll(chain.breaks, 1) | (np.array(list(chain.sequence)) == "P")] = np.nan
-    apart = np.abs(np.subtract.outer(np.arange(len(n)), np.arange(len(n))))
     nearness = [1 / scipy.spatial.distance.cdist(*ends).clip(0.5) for ends in ((o, n), (c, h), (o, h), (c, n))]
     energy = 27.888 * (nearness[0] + nearness[1] - nearness[2] - nearness[3])
-    return np.where(apart > 1, energy, np.nan)
+    return np.where(chain.separations > 1, energy, np.nan)
 
 
 def from_backbone(chain: Chain) -> np.ndarray:
@@ -52,7 +50,6 @@ def from_backbone(chain: Chain) -> np.ndarray:
     if np.isnan(backbone(chain)[3]).mean() > 0.5:
         return from_trace(chain.trace)
     size = len(chain.residues)
-    apart = np.abs(np.subtract.outer(np.arange(size), np.arange(size)))
     bonds = np.pad(hydrogen_bond_energies(chain) < -0.5, 1)
 
     def bond(from_i: int, to_j: int) -> np.ndarray:
@@ -61,7 +58,7 @@ def from_backbone(chain: Chain) -> np.ndarray:
 
     parallel = bond(-1, 0) & bond(0, 1).T
     antiparallel = (bond(0, 0) & bond(0, 0).T) | (bond(-1, 1) & bond(-1, 1).T)
-    bridged = ((parallel | parallel.T | antiparallel) & (apart > 2)).any(1)
+    bridged = ((parallel | parallel.T | antiparallel) & (chain.separations > 2)).any(1)
     strand = scipy.ndimage.binary_opening(scipy.ndimage.binary_closing(bridged, [1, 1]) | bridged, [1, 1])
     states = np.where(strand, "E", "C")
     for turn in (3, 4, 5):

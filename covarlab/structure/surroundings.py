@@ -27,7 +27,7 @@ def surroundings(chain: Chain) -> tuple[dict[str, np.ndarray], np.ndarray]:
     properties = np.vstack([SCALES, np.zeros(SCALES.shape[1])])[PROTEIN.encode(chain.sequence)]
     volume = 1 + 0.3 * properties[:, 2]
     centre = cb + outward * (properties[:, 2:3] * 0.7 + 1)
-    apart = np.abs(np.subtract.outer(*[np.arange(len(ca))] * 2))
+    apart = chain.separations
 
     def within(distance: np.ndarray, radius: float, softness: float = 1) -> np.ndarray:
         return np.where(apart > 0, np.nan_to_num(scipy.special.expit((radius - distance) / softness)), 0)
