@@ -12,10 +12,10 @@ from covarlab.errors import InputError
 from covarlab.models import pairing_nulls
 from covarlab.msa.filters import thinned
 from covarlab.msa.matching import MOST_PARALOGS, Candidates, candidates, in_random_order
-from covarlab.msa.paired import TwoChains, each_two_chains
 from covarlab.msa.pairing import notes_of
 from covarlab.msa.selection import Selection
 from covarlab.msa.species import species_of
+from covarlab.msa.two_chains import TwoChains, each_two_chains
 from covarlab.result.layout import selection_of
 from covarlab.work import Workers
 

@@ -10,11 +10,11 @@ from covarlab.msa.alignment import AlignmentSource, read_alignment
 from covarlab.msa.alphabet import PROTEIN
 from covarlab.msa.filters import FilterChoice, coverage, identity_to, resolve_filters
 from covarlab.msa.outside import with_reference
-from covarlab.msa.paired import each_two_chains
 from covarlab.msa.parts import with_whole_query
 from covarlab.msa.sample import Sample
 from covarlab.msa.selection import Block, Selection, select
 from covarlab.msa.signal import independence_p
+from covarlab.msa.two_chains import each_two_chains
 from covarlab.result import kinds
 
 # By effective rows per position. The shares are the quartiles in docs/benchmarks.md.

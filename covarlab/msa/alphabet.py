@@ -35,6 +35,10 @@ class Alphabet:
     def decode(self, codes: np.ndarray) -> str:
         return np.frombuffer(self.symbols.encode(), np.uint8)[codes].tobytes().decode()
 
+    def standardised(self, sequence: str) -> str:
+        """A sequence in this alphabet's own letters, with X for any other."""
+        return self.decode(self.encode(sequence)).replace("-", "X")
+
 
 PROTEIN = Alphabet("protein", "ACDEFGHIKLMNPQRSTVWY", ("UC", "OK"))
 NUCLEOTIDE = Alphabet("nucleotide", "ACGU", ("TU",))

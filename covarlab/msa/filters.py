@@ -74,7 +74,7 @@ def thinned(codes: np.ndarray, count: int) -> np.ndarray:
     """The first row, and others drawn in proportion to their weights. Their letters decide the draw, not their order."""
     luck = np.array([(zlib.crc32(row) + 1) / 2**32 for row in np.ascontiguousarray(codes)])
     luckiest = 1 + np.argsort(-luck[1:], kind="stable")
-    rows = np.r_[0, luckiest[: _candidates(count)]]
+    rows = np.r_[0, luckiest[: _pool_size(count)]]
     weights = row_weights(codes[rows])
     keys = np.log(luck[rows]) / weights
     is_repeat = np.r_[False, False, np.diff(luck[rows[1:]]) == 0]
@@ -85,10 +85,10 @@ def thinned(codes: np.ndarray, count: int) -> np.ndarray:
 
 def thinning_seconds(rows: int, columns: int, count: int) -> float:
     """What `thinned` takes, to keep `count` rows."""
-    return (1e-6 + 2e-9 * columns) * rows + weights_cost(min(rows, _candidates(count)), columns).seconds
+    return (1e-6 + 2e-9 * columns) * rows + weights_cost(min(rows, _pool_size(count)), columns).seconds
 
 
-def _candidates(count: int) -> int:
+def _pool_size(count: int) -> int:
     return count + min(4 * count, _MOST_SPARE)
 
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from covarlab.errors import InputError
-from covarlab.msa.parsed import Parsed, joined, plain_sequences, several_alignments, starts_with_query
+from covarlab.msa.parsed import Parsed, merged_searches, plain_sequences, several_alignments, starts_with_query
 from covarlab.msa.phylip import read_phylip
 from covarlab.msa.records import from_records
 from covarlab.msa.titles import described, split_lengths, split_title
@@ -36,7 +36,7 @@ def parse(text: str) -> Parsed:
     entries = text.split("\0")  # MMseqs2 and ffindex close each alignment with a NUL
     pieces = [piece.lstrip() for entry in entries for piece in _A3M_HEADER.split(entry)]
     parts = [plain_sequences(_by_format(piece)) for piece in pieces if piece]
-    return joined([part for part in parts if part.rows] or [Parsed([], [])])
+    return merged_searches([part for part in parts if part.rows] or [Parsed([], [])])
 
 
 def _by_format(text: str) -> Parsed:

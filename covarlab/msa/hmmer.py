@@ -69,7 +69,7 @@ def matches_of(hit: Any) -> list[Match]:
     return matches
 
 
-def aligned(profile: Profile, sequences: list[str], stretches: list[slice]) -> list[Match]:
+def best_matches(profile: Profile, sequences: list[str], stretches: list[slice]) -> list[Match]:
     """The best match within a stretch of each sequence, as hmmalign finds it. It is taken on trust: its `p` is 0."""
     from pyhmmer import easel, plan7
 

@@ -43,7 +43,7 @@ class Candidates(NamedTuple):
         return max(len(self.first), len(self.second))
 
 
-class Match(NamedTuple):
+class Pair(NamedTuple):
     """A row of each family. `had_choice` if their species allowed another pairing."""
 
     first: int
@@ -64,8 +64,8 @@ def candidates(
     found = []
     for label in sorted(first.keys() & second.keys()):
         both = first[label][:MOST_PARALOGS], second[label][:MOST_PARALOGS]
-        pairs = min(map(len, both))
-        kept = (rows[: max(pairs, whole[rows].sum())] for rows, whole in zip(both, is_whole, strict=True))
+        most_pairs = min(map(len, both))
+        kept = (rows[: max(most_pairs, whole[rows].sum())] for rows, whole in zip(both, is_whole, strict=True))
         found.append(Candidates(*map(np.array, kept)))
     return found
 
@@ -89,10 +89,10 @@ def in_random_order(species: Sequence[Candidates], most_rows: int) -> tuple[list
     return shuffled[:count], shuffled[count:]
 
 
-def match_paralogs(codes: Sequence[np.ndarray], species: Sequence[Candidates], gap: int) -> list[Match]:
+def match_paralogs(codes: Sequence[np.ndarray], species: Sequence[Candidates], gap: int) -> list[Pair]:
     """In each species, as many pairs as the family with fewer rows there allows."""
     if all(own.size == 1 for own in species):
-        return [Match(int(own.first[0]), int(own.second[0]), 1.0, False) for own in species]
+        return [Pair(int(own.first[0]), int(own.second[0]), 1.0, False) for own in species]
     teachers, others = in_random_order(species, MOST_TEACHERS)
     with Workers("matching paralogs") as workers, threadpool_limits(1, "blas"):
         return Matcher(codes, teachers, gap).match(teachers, others, workers)
@@ -108,7 +108,7 @@ class Matcher:
             for own, rows in zip(codes, rows_of(species), strict=True)
         ]
 
-    def match(self, teachers: Sequence[Candidates], others: Sequence[Candidates], workers: Workers) -> list[Match]:
+    def match(self, teachers: Sequence[Candidates], others: Sequence[Candidates], workers: Workers) -> list[Pair]:
         """Fit on some species, and match both them and others."""
         taught = self._directions(teachers)
         rows = rows_of(teachers)
@@ -130,9 +130,9 @@ class Matcher:
         for scored in workers.map(lambda species: batch_of(species).scores(pairing), _batches(others)):
             scores += scored
         return [
-            match
+            pair
             for own, score in zip([*teachers, *others], scores, strict=True)
-            for match in _assigned(own, score, spread)
+            for pair in _assigned(own, score, spread)
         ]
 
     def _directions(self, species: Sequence[Candidates]) -> list[np.ndarray]:
@@ -187,14 +187,14 @@ def _spread(scores: list[np.ndarray]) -> float:
     return float(np.concatenate(deviations).std() or 1) if deviations else 1.0
 
 
-def _assigned(species: Candidates, scores: np.ndarray, usual_spread: float) -> Iterator[Match]:
+def _assigned(species: Candidates, scores: np.ndarray, usual_spread: float) -> Iterator[Pair]:
     """The pairing with the highest sum of scores (the Hungarian method).
 
     A species with no close relatives has low scores, but little noise in them too, so its own spread counts by half.
     """
     chances = _chances(scores * _CALIBRATED_SHARPNESS / np.sqrt(usual_spread * _spread([scores])))
     for a, b in zip(*scipy.optimize.linear_sum_assignment(scores, maximize=True), strict=True):
-        yield Match(int(species.first[a]), int(species.second[b]), float(chances[a, b]), species.size > 1)
+        yield Pair(int(species.first[a]), int(species.second[b]), float(chances[a, b]), species.size > 1)
 
 
 def _chances(log_odds: np.ndarray) -> np.ndarray:

@@ -77,16 +77,16 @@ def pair_alignments(
         )
     labels = shared_species(one.alignment, other.alignment, species)
     codes = [one.codes, other.codes]
-    matches = sorted(match_paralogs(codes, candidates(codes, labels, alphabet.gap), alphabet.gap))
+    pairs = sorted(match_paralogs(codes, candidates(codes, labels, alphabet.gap), alphabet.gap))
 
-    entries = [_joined(_query_names(one, other), one.row(0) + other.row(0), Note("", "query", 1.0))]
-    for match in matches:
-        names = one.alignment.names[match.first], other.alignment.names[match.second]
-        note = Note(labels[0][match.first], "covariation" if match.had_choice else "species", match.confidence)
-        entries.append(_joined(names, one.row(match.first) + other.row(match.second), note))
-    for row in one.rows_besides([match.first for match in matches]):
+    entries = [_paired(_query_names(one, other), one.row(0) + other.row(0), Note("", "query", 1.0))]
+    for pair in pairs:
+        names = one.alignment.names[pair.first], other.alignment.names[pair.second]
+        note = Note(labels[0][pair.first], "covariation" if pair.had_choice else "species", pair.confidence)
+        entries.append(_paired(names, one.row(pair.first) + other.row(pair.second), note))
+    for row in one.rows_besides([pair.first for pair in pairs]):
         entries.append(one.unpaired(row, labels[0][row], one.row(row) + other.gaps))
-    for row in other.rows_besides([match.second for match in matches]):
+    for row in other.rows_besides([pair.second for pair in pairs]):
         entries.append(other.unpaired(row, labels[1][row], one.gaps + other.row(row)))
 
     all_names, descriptions, rows = (list(own) for own in zip(*entries, strict=True))
@@ -188,7 +188,7 @@ class _Family:
         return self.alignment.names[row], description, letters
 
 
-def _joined(names: tuple[str, str], letters: str, note: Note) -> tuple[str, str, str]:
+def _paired(names: tuple[str, str], letters: str, note: Note) -> tuple[str, str, str]:
     """A pair's name, description and letters."""
     if "+" in names[0]:
         note = note._replace(first=names[0])

@@ -115,7 +115,7 @@ def _share_a_residue(first: str, second: str) -> bool:
     return any(a == b and a.isalpha() for a, b in zip(first.upper(), second.upper(), strict=False))
 
 
-def joined(parts: list[Parsed]) -> Parsed:
+def merged_searches(parts: list[Parsed]) -> Parsed:
     """Searches for one query, as ColabFold makes in several databases. Those for different queries are refused."""
     if len(parts) == 1:
         return parts[0]

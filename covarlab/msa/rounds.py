@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from covarlab.msa.database import Block, Database
-from covarlab.msa.hmmer import Match, Profile, aligned, compared, matches_of, profile_of
+from covarlab.msa.hmmer import Match, Profile, best_matches, compared, matches_of, profile_of
 from covarlab.work import Workers
 
 PROFILE_ROWS = 20_000  # more add little to a profile, and HMMER pads each of them for all the others' insertions
@@ -54,20 +54,20 @@ def iterate(query: str, database: Database, iterations: int, evalue: float, max_
     found = Round([], 0, 0)
     for number in range(1, iterations + 1):
         before = found.hits
-        rows = _rows_of(before)
+        rows = _a3m_rows(before)
         by_profile = before if number > 2 else []  # the first round had only the query to align to
         settled = {hit.place: hit for hit in by_profile if _is_settled(hit, len(query), evalue / found.searched)}
         with Workers(f"search, round {number} of up to {iterations}", 1 + database.file_bytes) as workers:
             profile = workers.call(profile_of, [query, *rows[:: len(rows) // PROFILE_ROWS + 1]])
             found = _round(profile, database, settled, evalue, max_hits, workers)
         new = {hit.place for hit in found.hits} - {hit.place for hit in before}
-        if max(len(new), len(_rows_of(found.hits)) - len(rows)) <= _NEXT_TO_NOTHING * len(before):
+        if max(len(new), len(_a3m_rows(found.hits)) - len(rows)) <= _NEXT_TO_NOTHING * len(before):
             break
     realigned = _realigned(profile, [hit for hit in found.hits if hit.place in settled])
     return found._replace(hits=[realigned.get(hit.place, hit) for hit in found.hits]), number
 
 
-def _rows_of(hits: list[Hit]) -> list[str]:
+def _a3m_rows(hits: list[Hit]) -> list[str]:
     return [match.row for hit in hits for match in hit.matches]
 
 
@@ -116,18 +116,18 @@ def _block_hits(profile: Profile, settled: Mapping[int, Hit], evalue: float, blo
 def _realigned(profile: Profile, hits: list[Hit]) -> dict[int, Hit]:
     """Settled hits in a later profile's columns, by their place."""
 
-    def some(start: int) -> list[Hit]:
+    def realign(start: int) -> list[Hit]:
         own = hits[start : start + _HITS_PER_TASK]
-        stretches = [_surroundings(hit.matches[0]) for hit in own]
-        matches = aligned(profile, [hit.sequence for hit in own], stretches)
+        stretches = [_room_to_grow(hit.matches[0]) for hit in own]
+        matches = best_matches(profile, [hit.sequence for hit in own], stretches)
         return [hit._replace(matches=[match]) for hit, match in zip(own, matches, strict=True)]
 
     starts = range(0, len(hits), _HITS_PER_TASK)
     with Workers("aligning the hits", len(starts)) as workers:
-        return {hit.place: hit for task in workers.map(some, starts) for hit in task}
+        return {hit.place: hit for task in workers.map(realign, starts) for hit in task}
 
 
-def _surroundings(match: Match) -> slice:
+def _room_to_grow(match: Match) -> slice:
     """The part of a sequence into which a match might grow."""
     lacks_before = len(match.row) - len(match.row.lstrip("-"))
     lacks_after = len(match.row) - len(match.row.rstrip("-"))

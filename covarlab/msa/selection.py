@@ -88,9 +88,9 @@ class Selection:
         """What the methods see of a block."""
         if block not in self._samples:
             columns = self.columns[self.inside(block)]
-            sequence, aligned = self.alignment.sequence(self.reference)
-            residues = np.flatnonzero(aligned >= 0)
-            offsets = residues[np.searchsorted(aligned[residues], columns.index)]
+            sequence, index = self.alignment.sequence(self.reference)
+            residues = np.flatnonzero(index >= 0)
+            offsets = residues[np.searchsorted(index[residues], columns.index)]
             codes = self.codes(block)
             self._samples[block] = Sample(codes, self.alignment.alphabet, columns.chain, sequence, offsets, block.rows)
         return self._samples[block]

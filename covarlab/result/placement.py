@@ -16,10 +16,10 @@ from covarlab.result.settings import settings_of
 from covarlab.result.structure_record import ChainRecord, StructureRecord, UnmappedMatch
 from covarlab.structure.assembly import Assembly, Subunit, alone, assemble, members
 from covarlab.structure.chains import Chain
+from covarlab.structure.correspondence import corresponding
 from covarlab.structure.distances import MEASURES, Points, distances, points_of
 from covarlab.structure.fetching import read_structure
 from covarlab.structure.mapping import Match, further_matches, join_pieces, match_structure
-from covarlab.structure.pairing import corresponding
 from covarlab.structure.reading import Structure
 from covarlab.structure.secondary import secondary_structure
 

@@ -10,8 +10,8 @@ import scipy
 
 from covarlab.errors import InputError
 from covarlab.structure.chains import Chain
+from covarlab.structure.correspondence import corresponding
 from covarlab.structure.motion import Motion
-from covarlab.structure.pairing import corresponding
 from covarlab.structure.reading import Structure
 
 AS_IN_FILE = "file"

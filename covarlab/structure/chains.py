@@ -46,6 +46,10 @@ class Chain:
         return [piece.name for piece in self.pieces for _ in piece.residues]
 
     @cached_property
+    def standard_sequence(self) -> str:
+        return self.alphabet.standardised(self.sequence)
+
+    @cached_property
     def numbers(self) -> np.ndarray:
         return np.array([residue.seqid.num or 0 for residue in self.residues])
 

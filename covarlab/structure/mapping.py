@@ -10,7 +10,7 @@ import numpy as np
 from covarlab.errors import InputError
 from covarlab.msa.alignment import Alignment
 from covarlab.structure.chains import Chain
-from covarlab.structure.pairing import MAX_EXPECTED, corresponding, expected, letters, local_score, pair_residues, plain
+from covarlab.structure.correspondence import MAX_EVALUE, corresponding, evalue, local_score, pair_residues
 from covarlab.structure.pieces import cleaved_molecules
 from covarlab.structure.reading import Structure
 from covarlab.work import kernel
@@ -64,13 +64,13 @@ def match_structure(
     chains = _candidates(alignment, structure, chain, offered or structure.chains)
     found = "no row resembles it"
     if hit := _best_hit(alignment, chains, reference, within):
-        sequence, columns = _part(alignment, hit.row, within)
+        sequence, columns = _residues_within(alignment, hit.row, within)
         pairs = pair_residues(sequence, hit.chain)
-        own = plain(hit.chain)
+        own = hit.chain.standard_sequence
         identity = float(np.mean([sequence[a] == own[b] for a, b in pairs]))
         searched = sum(len(other.sequence) for other in chains) * len(sequence) * hit.rows_searched
         enough = min(50, len(sequence) / 2, len(own) / 2)
-        significant = expected(hit.score, searched, alignment.alphabet) < MAX_EXPECTED
+        significant = evalue(hit.score, searched, alignment.alphabet) < MAX_EVALUE
         if identity >= MIN_IDENTITY and len(pairs) >= enough and (significant or sequence == own):
             pairs = pairs[columns[pairs[:, 0]] >= 0]
             residues = np.full(len(within), -1)
@@ -91,7 +91,9 @@ def join_pieces(alignment: Alignment, structure: Structure, reference: int | Non
     chains = _candidates(alignment, structure, None, structure.chains)
     if len(chains) < 2 or not (hit := _best_hit(alignment, chains, reference, within)):
         return structure
-    return structure.joined(cleaved_molecules(structure, _part(alignment, hit.row, within)[0], alignment.alphabet))
+    return structure.joined(
+        cleaved_molecules(structure, _residues_within(alignment, hit.row, within)[0], alignment.alphabet)
+    )
 
 
 def further_matches(
@@ -126,10 +128,10 @@ def _best_hit(alignment: Alignment, chains: Sequence[Chain], reference: int | No
     best = None
     for chain in chains:
         shared = _shared_words(codes, alphabet.encode(chain.sequence), alphabet.gap)
-        untagged = _TAGS.sub(lambda tag: "X" * len(tag[0]), plain(chain))
+        untagged = _TAGS.sub(lambda tag: "X" * len(tag[0]), chain.standard_sequence)
         shortlist = whole[np.argsort(-shared[whole], kind="stable")[:_SHORTLIST]]
         for row in [first, *sorted(shortlist)]:
-            score = local_score(_part(alignment, row, within)[0], untagged, alphabet)
+            score = local_score(_residues_within(alignment, row, within)[0], untagged, alphabet)
             if score > (best.score if best else 0):
                 best = _Hit(score, chain, int(row), len(whole))
     return best
@@ -155,12 +157,12 @@ def _candidates(alignment: Alignment, structure: Structure, name: str | None, of
     return list(distinct.values())
 
 
-def _part(alignment: Alignment, row: int, within: np.ndarray) -> tuple[str, np.ndarray]:
+def _residues_within(alignment: Alignment, row: int, within: np.ndarray) -> tuple[str, np.ndarray]:
     """A row's residues inside the marked columns, in the alphabet's own letters, and their columns."""
     sequence, columns = alignment.sequence(row)
     first_column = columns[columns >= 0][:1].sum()
     inside = within[np.maximum(np.maximum.accumulate(columns), first_column)]
-    return letters("".join(compress(sequence, inside)), alignment.alphabet), columns[inside]
+    return alignment.alphabet.standardised("".join(compress(sequence, inside))), columns[inside]
 
 
 @kernel

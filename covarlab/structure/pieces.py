@@ -9,10 +9,10 @@ import scipy
 from covarlab.msa.alphabet import Alphabet
 from covarlab.structure.assembly import holds
 from covarlab.structure.chains import LONGEST_STEP, Chain
-from covarlab.structure.pairing import MAX_EXPECTED, expected, local_score, pair_residues, plain
+from covarlab.structure.correspondence import MAX_EVALUE, evalue, local_score, pair_residues
 from covarlab.structure.reading import Structure
 
-_MAX_EXPECTED_IF_WHOLE = 0.1  # a short piece can't match significantly, but must also continue another
+_MAX_EVALUE_IF_WHOLE = 0.1  # a short piece can't match significantly, but must also continue another
 _OVERLAP = 3  # residues by which an alignment may run past a piece's end
 _NUMBER_SLACK = 10  # residues by which a structure's numbering may differ from the sequence's, across a cut
 _NEAR = 3  # bonded steps between trace atoms
@@ -48,12 +48,12 @@ def cleaved_molecules(structure: Structure, sequence: str, alphabet: Alphabet) -
 
 
 def _piece(chain: Chain, sequence: str) -> _Piece | None:
-    score = local_score(sequence, plain(chain), chain.alphabet)
-    by_chance = expected(score, len(sequence) * len(chain.sequence), chain.alphabet)
-    if not score or by_chance > _MAX_EXPECTED_IF_WHOLE:
+    score = local_score(sequence, chain.standard_sequence, chain.alphabet)
+    by_chance = evalue(score, len(sequence) * len(chain.sequence), chain.alphabet)
+    if not score or by_chance > _MAX_EVALUE_IF_WHOLE:
         return None
     pairs = pair_residues(sequence, chain)
-    if by_chance > MAX_EXPECTED and 2 * len(pairs) < len(chain.sequence):
+    if by_chance > MAX_EVALUE and 2 * len(pairs) < len(chain.sequence):
         return None
     return _Piece(chain, pairs[0], pairs[-1])
 

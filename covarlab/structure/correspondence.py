@@ -10,27 +10,18 @@ from covarlab.kernels.pairwise import best_path
 from covarlab.msa.alphabet import NUCLEOTIDE, PROTEIN, Alphabet
 from covarlab.structure.chains import Chain
 
-MAX_EXPECTED = 1e-3  # matches this good by chance
+MAX_EVALUE = 1e-3  # matches this good by chance
 _GAP_OPEN, _GAP_EXTEND = 12, 1
 _BREAK_OPEN, _BREAK_EXTEND = 4, 0.1  # where the chain is broken, residues are expected to be missing
 _END_MUTATIONS = 3
 _SHORTEST_ANCHOR = {PROTEIN: 5, NUCLEOTIDE: 7}  # a shorter stretch between breaks may fit in several places
 
 
-def letters(sequence: str, alphabet: Alphabet) -> str:
-    """In the alphabet's own letters, with X for any other."""
-    return alphabet.decode(alphabet.encode(sequence)).replace("-", "X")
-
-
-def plain(chain: Chain) -> str:
-    return letters(chain.sequence, chain.alphabet)
-
-
 def local_score(a: str, b: str, alphabet: Alphabet) -> float:
     return _aligner(alphabet).score(a, b) if a and b else 0.0
 
 
-def expected(score: float, searched: float, alphabet: Alphabet) -> float:
+def evalue(score: float, searched: float, alphabet: Alphabet) -> float:
     """Karlin and Altschul's number of chance matches, with BLAST's constants or, for nucleotides, cautious ones."""
     k, decay = (0.041, 0.267) if alphabet is PROTEIN else (0.1, 0.14)
     return k * searched * math.exp(-decay * score)
@@ -40,7 +31,7 @@ def corresponding(chain: Chain, other: Chain) -> np.ndarray | None:
     """If the two are copies of one molecule: for each residue of `chain`, its index in `other`, or −1."""
     if chain.alphabet is not other.alphabet:
         return None
-    own, its = plain(chain), plain(other)
+    own, its = chain.standard_sequence, other.standard_sequence
     if own == its:
         return np.arange(len(own))
     if local_score(own, its, chain.alphabet) < min(len(own), len(its)):
@@ -94,7 +85,7 @@ def _island_start(island: np.ndarray, places: np.ndarray, sequence: str, chain: 
     placed = np.flatnonzero(places >= 0)
     before, after = placed[placed < first][-1:], placed[placed > first][:1]
     room = range(places[before].max(initial=-1) + 1, places[after].min(initial=len(sequence)) - size + 1)
-    own = plain(chain)[first : first + size]
+    own = chain.standard_sequence[first : first + size]
     fits = [start for start in room if sequence.startswith(own, start)]
 
     neighbours = np.r_[before, after]
