@@ -86,11 +86,12 @@ def add_shared_arguments(items: Iterable[Any]) -> None:
     for item in filter(callable, items):
         parts = sections(item)
         own = entries(parts.pop("Args", ""))
-        leader = {name: names for names in own for name in names.split(", ")}
-        described = {leader.get(name, name): None for name in parameters(item) if name in leader or name in SHARED}
-        lines = (f"{names}: {own.get(names) or SHARED[names]}" for names in described | dict.fromkeys(own))
-        arguments = "\n".join(textwrap.fill(line, 100, subsequent_indent="    ") for line in lines)
-        summary, rest = parts.pop(""), ({"Args": arguments} if arguments else {}) | parts
-        item.__doc__ = "\n\n".join(
-            [summary, *(f"{name}:\n{textwrap.indent(text, '    ')}" for name, text in rest.items())]
-        )
+        leader = {name: names for names in own for name in names.split(", ")}  # one entry may describe several
+        in_order = [leader.get(name, name) for name in parameters(item) if name in leader or name in SHARED]
+        lines = [f"{names}: {own.get(names) or SHARED[names]}" for names in dict.fromkeys([*in_order, *own])]
+        summary = parts.pop("")
+        if lines:
+            arguments = "\n".join(textwrap.fill(line, 100, subsequent_indent="    ") for line in lines)
+            parts = {"Args": arguments} | parts
+        headed = [f"{heading}:\n{textwrap.indent(text, '    ')}" for heading, text in parts.items()]
+        item.__doc__ = "\n\n".join([summary, *headed])

@@ -1,4 +1,4 @@
-"""One variable for each column and symbol: their joint counts, and the norms of a matrix's blocks."""
+"""One variable for each column and symbol: their joint counts, whitening, and the norms of a matrix's blocks."""
 
 import numpy as np
 import scipy

@@ -79,7 +79,7 @@ def store(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
 def repeat(_: Any, value: Any, width: Any) -> Any:
     """A vector of `width` (a constant) copies of a scalar."""
     lanes = Lanes(value, width.literal_value)
-    return lanes(value, width), lambda c, b, _, args: _spread(c, b, args[0], value, lanes)
+    return lanes(value, width), lambda context, builder, _, args: _spread(context, builder, args[0], value, lanes)
 
 
 @intrinsic
@@ -87,8 +87,8 @@ def where(_: Any, mask: Any, yes: Any, no: Any) -> Any:
     """`yes` in the lanes where the mask is set, and `no` in the others."""
     lanes = yes if isinstance(yes, Lanes) else Lanes(yes, mask.width)
 
-    def build(c: Any, builder: Any, _: Any, args: Any) -> Any:
-        choices = _spread(c, builder, args[1], yes, lanes), _spread(c, builder, args[2], no, lanes)
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        choices = _spread(context, builder, args[1], yes, lanes), _spread(context, builder, args[2], no, lanes)
         return builder.select(args[0], *choices)
 
     return lanes(mask, yes, no), build
@@ -97,7 +97,7 @@ def where(_: Any, mask: Any, yes: Any, no: Any) -> Any:
 @intrinsic
 def count(_: Any, mask: Any) -> Any:
     """The number of lanes that are set in a mask of 64."""
-    return types.int64(mask), lambda _, b, __, args: b.ctpop(b.bitcast(args[0], ir.IntType(64)))
+    return types.int64(mask), lambda _, builder, __, args: builder.ctpop(builder.bitcast(args[0], ir.IntType(64)))
 
 
 @intrinsic
@@ -115,12 +115,14 @@ def total(_: Any, lanes: Any) -> Any:
 
 
 def _define(function: Callable[..., Any], emit: Callable[..., Any], is_test: bool = False) -> None:
+    """Make an operator work on lanes. `emit` takes LLVM's builder, both operands, and whether they are floats."""
+
     @intrinsic
     def apply(_: Any, left: Any, right: Any) -> Any:
         lanes = left if isinstance(left, Lanes) else right
 
-        def build(c: Any, builder: Any, _: Any, args: Any) -> Any:
-            a, b = _spread(c, builder, args[0], left, lanes), _spread(c, builder, args[1], right, lanes)
+        def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+            a, b = _spread(context, builder, args[0], left, lanes), _spread(context, builder, args[1], right, lanes)
             return emit(builder, a, b, isinstance(lanes.dtype, types.Float))
 
         return (Lanes(types.boolean, lanes.width) if is_test else lanes)(left, right), build
@@ -133,12 +135,16 @@ def _define(function: Callable[..., Any], emit: Callable[..., Any], is_test: boo
 
 
 _FUSE = ("contract",)
-_define(operator.add, lambda ir, a, b, _: ir.fadd(a, b, flags=_FUSE))
-_define(operator.sub, lambda ir, a, b, _: ir.fsub(a, b, flags=_FUSE))
-_define(operator.mul, lambda ir, a, b, _: ir.fmul(a, b, flags=_FUSE))
-_define(operator.truediv, lambda ir, a, b, _: ir.fdiv(a, b))
-_define(operator.eq, lambda ir, a, b, real: (ir.fcmp_ordered if real else ir.icmp_unsigned)("==", a, b), True)
-_define(operator.gt, lambda ir, a, b, _: ir.fcmp_ordered(">", a, b), True)
+_define(operator.add, lambda builder, a, b, _: builder.fadd(a, b, flags=_FUSE))
+_define(operator.sub, lambda builder, a, b, _: builder.fsub(a, b, flags=_FUSE))
+_define(operator.mul, lambda builder, a, b, _: builder.fmul(a, b, flags=_FUSE))
+_define(operator.truediv, lambda builder, a, b, _: builder.fdiv(a, b))
+_define(
+    operator.eq,
+    lambda builder, a, b, real: (builder.fcmp_ordered if real else builder.icmp_unsigned)("==", a, b),
+    is_test=True,
+)
+_define(operator.gt, lambda builder, a, b, _: builder.fcmp_ordered(">", a, b), is_test=True)
 
 
 @intrinsic

@@ -201,7 +201,8 @@ def _chances(log_odds: np.ndarray) -> np.ndarray:
     """Each pair's chance, where a row has one partner at most. Stand-ins take the rows that are left over."""
     rows, columns = log_odds.shape
     odds = np.ones((max(rows, columns),) * 2)
-    odds[:rows, :columns] = np.exp((log_odds - log_odds.max(int(rows <= columns), keepdims=True)).clip(-50))
+    best = log_odds.max(axis=1 if rows <= columns else 0, keepdims=True)  # of each row that is sure of a partner
+    odds[:rows, :columns] = np.exp((log_odds - best).clip(-50))
     _balance(odds)
     return odds[:rows, :columns]
 

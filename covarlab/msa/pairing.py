@@ -126,9 +126,8 @@ def paired_rows(alignment: AlignmentSource) -> pd.DataFrame:
             name = alignment.names[row]
             first = note.first or name.partition("+")[0]
             lines.append((row, first, name[len(first) + 1 :], note.species, note.confidence, note.paired_by))
-    return pd.DataFrame(lines, columns=["row", "first", "second", "species", "confidence", "paired_by"]).set_index(
-        "row"
-    )
+    titles = ["row", "first", "second", "species", "confidence", "paired_by"]
+    return pd.DataFrame(lines, columns=titles).set_index("row")
 
 
 def pairing_of(alignment: Alignment) -> dict[str, int]:
@@ -195,11 +194,12 @@ def _paired(names: tuple[str, str], letters: str, note: Note) -> tuple[str, str,
     return "+".join(names), str(note), letters
 
 
-def _query_names(*families: _Family) -> tuple[str, str]:
+def _query_names(one: _Family, other: _Family) -> tuple[str, str]:
     """If one query's name has a range such as /20-150, the other gets one too, or it would be unclear whose that is."""
-    has_range = [bool(named_spans(family.alignment, 0)) for family in families]
-    first, second = (
-        family.alignment.names[0] + (f"/1-{family.length}" if any(has_range) and not own else "")
-        for family, own in zip(families, has_range, strict=True)
-    )
+    first, second = one.alignment.names[0], other.alignment.names[0]
+    first_spans, second_spans = named_spans(one.alignment, 0), named_spans(other.alignment, 0)
+    if second_spans and not first_spans:
+        first += f"/1-{one.length}"
+    if first_spans and not second_spans:
+        second += f"/1-{other.length}"
     return first, second

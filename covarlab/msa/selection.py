@@ -16,7 +16,8 @@ from covarlab.msa.sample import Sample
 from covarlab.work import Workers
 
 FEWEST_ROWS = 20  # different ones, for a part to be scored beside a deeper one
-LEAST_THINNED, _MOST_THINNED = 8000, 30_000
+LEAST_THINNED = 8000  # rows
+_MOST_THINNED = 30_000
 _THINNED_SIZE = 2e9  # rows × columns²
 
 
@@ -163,7 +164,8 @@ def select(
         gaps = np.concatenate([(~present[rows][:, part == k]).mean(0) for k, rows in enumerate(covers)])
         kept = gaps <= filters.max_column_gaps
         left, part = np.unique(part[kept], return_inverse=True)
-        columns, covers = columns[kept], covers[left]
+        columns = columns[kept]
+        covers = covers[left]
     return Selection(alignment, reference, columns, part, _blocks(covers, reference), int(fragments), int(filtered))
 
 
@@ -186,10 +188,12 @@ def _blocks(covers: np.ndarray, reference: int) -> list[Block]:
     for a, b in pairs:
         if a != b:
             between[(covers[a] & covers[b]).tobytes()].append((a, b))
-    groups = [*([(a, a)] for a in range(len(covers))), *between.values()]
-    return [
-        Block(tuple(group), reference_first(covers[group[0][0]] & covers[group[0][1]], reference)) for group in groups
-    ]
+    within = [[(a, a)] for a in range(len(covers))]
+    blocks = []
+    for group in [*within, *between.values()]:
+        a, b = group[0]
+        blocks.append(Block(tuple(group), reference_first(covers[a] & covers[b], reference)))
+    return blocks
 
 
 def reference_first(rows: np.ndarray, reference: int) -> np.ndarray:

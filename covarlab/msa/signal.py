@@ -30,7 +30,8 @@ def independence_p(sample: Sample) -> float:
     varies = np.count_nonzero(counts, axis=1) > 1
     if varies.sum() < 2:
         return 1.0
-    codes, counts = codes.T[varies], counts[varies]
+    codes = codes.T[varies]  # from here on, columns × rows
+    counts = counts[varies]
     is_present = codes != sample.alphabet.gap
     shares = counts / counts.sum(1, keepdims=True)
 

@@ -154,11 +154,11 @@ def _beside(names: list[str], rows: list[str]) -> list[str]:
 
 
 def as_a3m(row: str, aligned: np.ndarray | None) -> str:
+    """A row with its columns in upper case or as '-', and its insertions in lower case without padding."""
     if aligned is None:
         return row.translate(_PLAIN_GAPS)
-    as_column, as_insertion = (
-        np.frombuffer(row.encode().translate(to), np.uint8) for to in (_AS_COLUMN, _AS_INSERTION)
-    )
+    as_column = np.frombuffer(row.encode().translate(_AS_COLUMN), np.uint8)
+    as_insertion = np.frombuffer(row.encode().translate(_AS_INSERTION), np.uint8)
     return np.where(aligned, as_column, as_insertion).tobytes().replace(b".", b"").decode()
 
 

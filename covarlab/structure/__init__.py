@@ -1,1 +1,1 @@
-"""Structures: reading, mapping to columns, distances and secondary structure."""
+"""Structures: reading, mapping to columns, assemblies, distances, superposition and what surrounds a residue."""

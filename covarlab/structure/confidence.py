@@ -22,7 +22,8 @@ def holds_plddt(text: str, chain: Chain) -> bool:
     if _EXPERIMENTAL.search(text) or len(set(plddt)) == 1 or not 50 < plddt.max() <= 100:
         return False
     trend = _trend_with_burial(chain)
-    if all(len({atom.b_iso for atom in residue}) == 1 < len(residue) for residue in chain.residues):
+    one_value_each = all(len({atom.b_iso for atom in residue}) == 1 for residue in chain.residues)
+    if one_value_each and all(len(residue) > 1 for residue in chain.residues):
         return trend > -_CLEAR_TREND
     if np.median(plddt) <= 50:
         return False

@@ -47,13 +47,15 @@ def pair_residues(sequence: str, chain: Chain) -> np.ndarray:
     """(sequence residue, chain residue) pairs. Unlike a plain aligner, this puts gaps where the chain is broken."""
     alphabet = chain.alphabet
     scores = _substitution(alphabet)[np.ix_(alphabet.encode(sequence), alphabet.encode(chain.sequence))]
-    gaps = np.where(chain.breaks, _BREAK_OPEN, float(_GAP_OPEN)), np.where(chain.breaks, _BREAK_EXTEND, _GAP_EXTEND)
-    pairs, _ = best_path(scores, _GAP_OPEN, _GAP_EXTEND, local=True, row_gaps=gaps)
+    opening = np.where(chain.breaks, _BREAK_OPEN, float(_GAP_OPEN))
+    extension = np.where(chain.breaks, _BREAK_EXTEND, _GAP_EXTEND)
+    pairs, _ = best_path(scores, _GAP_OPEN, _GAP_EXTEND, local=True, row_gaps=(opening, extension))
     places = np.full(len(chain.residues), -1)
     places[pairs[:, 1]] = pairs[:, 0]
 
     # A local path stops short of a mutation at the very end. Unlike a tag, that leaves both with as much over.
-    before, after = pairs[0], np.array(scores.shape) - 1 - pairs[-1]
+    before = pairs[0]
+    after = np.array(scores.shape) - 1 - pairs[-1]
     if before[0] == before[1] <= _END_MUTATIONS:
         places[: before[0]] = np.arange(before[0])
     if after[0] == after[1] <= _END_MUTATIONS:
@@ -81,7 +83,8 @@ def _place_islands(places: np.ndarray, sequence: str, chain: Chain) -> np.ndarra
 
 def _island_start(island: np.ndarray, places: np.ndarray, sequence: str, chain: Chain) -> int | None:
     """Where its numbers put it, counting from the placed residues on either side; or else the one place that fits."""
-    first, size = island[0], len(island)
+    first = island[0]
+    size = len(island)
     placed = np.flatnonzero(places >= 0)
     before, after = placed[placed < first][-1:], placed[placed > first][:1]
     room = range(places[before].max(initial=-1) + 1, places[after].min(initial=len(sequence)) - size + 1)

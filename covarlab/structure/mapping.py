@@ -80,8 +80,9 @@ def match_structure(
             f"at best, {len(pairs)} residues of chain {hit.chain.name!r} are {identity:.0%} identical to "
             f"row {alignment.names[hit.row]!r}, which is too weak a match"
         )
+    what = structure.source if chain is None else f"{structure.source}, chain {chain},"
     raise InputError(
-        f"{structure.source}{'' if chain is None else f', chain {chain},'} does not match {alignment.source}: "
+        f"{what} does not match {alignment.source}: "
         f"{found}. It looks like another protein. Give a structure of a member of this family."
     )
 
@@ -160,7 +161,8 @@ def _candidates(alignment: Alignment, structure: Structure, name: str | None, of
 def _residues_within(alignment: Alignment, row: int, within: np.ndarray) -> tuple[str, np.ndarray]:
     """A row's residues inside the marked columns, in the alphabet's own letters, and their columns."""
     sequence, columns = alignment.sequence(row)
-    first_column = columns[columns >= 0][:1].sum()
+    # An insertion goes with the column before it or, at the row's start, with the first one after it.
+    first_column = next((column for column in columns if column >= 0), 0)
     inside = within[np.maximum(np.maximum.accumulate(columns), first_column)]
     return alignment.alphabet.standardised("".join(compress(sequence, inside))), columns[inside]
 

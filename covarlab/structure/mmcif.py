@@ -69,7 +69,9 @@ def _rename_namesakes(block: gemmi.cif.Block) -> None:
     for chain, label, number, atom in atoms:
         if atom in ("CA", "P") and owners.setdefault((chain, number), label) != label:
             later.add((chain, label))
-    for row in atoms if later else ():
+    if not later:
+        return
+    for row in atoms:
         if (row[0], row[1]) in later:
             row[0] = gemmi.cif.quote(row.str(0).strip() + row.str(1))
 
@@ -96,7 +98,8 @@ def _multiply_operators(block: gemmi.cif.Block, structure: gemmi.Structure) -> N
 
 
 def _operator_names(group: str) -> list[str]:
-    """
+    """The operators that one group of an expression lists.
+
     >>> _operator_names("1-3,X0")
     ['1', '2', '3', 'X0']
     """

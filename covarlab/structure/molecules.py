@@ -12,7 +12,8 @@ import scipy
 from covarlab.structure.chains import LONGEST_STEP, Chain, polymers
 
 _WORD = 6  # residues in a row that two unrelated molecules seldom share
-_CLASH, _NEARBY = 2.5, 10.0  # Å between atoms
+_CLASH = 2.5  # Å between atoms
+_NEARBY = 10.0
 _MOST_CLASHING = 0.05  # of the atoms of a copy; those of another conformation lie among the first's
 _NEAREST_MODELS = 24
 

@@ -47,7 +47,8 @@ def hydrogen_bond_energies(chain: Chain) -> np.ndarray:
 
 def from_backbone(chain: Chain) -> np.ndarray:
     """By hydrogen bonds, after Kabsch and Sander 1983; where only Cα atoms are given, by their distances."""
-    if np.isnan(backbone(chain)[3]).mean() > 0.5:
+    *_, oxygen = backbone(chain)
+    if np.isnan(oxygen).mean() > 0.5:
         return from_trace(chain.trace)
     size = len(chain.residues)
     bonds = np.pad(hydrogen_bond_energies(chain) < -0.5, 1)
@@ -72,7 +73,8 @@ def from_trace(trace: np.ndarray) -> np.ndarray:
     """By the distances among each five Cα atoms."""
     states = np.full(len(trace), "C")
     for middle in range(2, len(trace) - 2):
-        near = scipy.spatial.distance.cdist(*[trace[middle - 2 : middle + 3]] * 2)
+        five = trace[middle - 2 : middle + 3]
+        near = scipy.spatial.distance.cdist(five, five)
         for state, (shape, slack) in _TRACE_SHAPES.items():
             if all(np.abs(np.diagonal(near, k) - usual).max() < slack for k, usual in enumerate(shape, 2)):
                 states[middle] = state

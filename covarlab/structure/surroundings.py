@@ -13,6 +13,7 @@ from covarlab.structure.secondary import backbone, from_backbone, hydrogen_bond_
 
 _RADII = (5, 6.5, 8, 10, 13)  # Å
 _PROBES = (1.5, 3.0, 4.5)  # Å beyond Cβ, where a small, a medium and a long side chain would end
+_SEPARATIONS = ((1, 2), (3, 4), (5, 11), (12, np.inf))  # along the chain
 
 
 def surroundings(chain: Chain) -> tuple[dict[str, np.ndarray], np.ndarray]:
@@ -25,8 +26,9 @@ def surroundings(chain: Chain) -> tuple[dict[str, np.ndarray], np.ndarray]:
     cb = _ideal_cb(n, ca, c)
     outward = (cb - ca) / np.linalg.norm(cb - ca, axis=1, keepdims=True)
     properties = np.vstack([SCALES, np.zeros(SCALES.shape[1])])[PROTEIN.encode(chain.sequence)]
-    volume = 1 + 0.3 * properties[:, 2]
-    centre = cb + outward * (properties[:, 2:3] * 0.7 + 1)
+    _, charge, size, _ = properties.T
+    volume = 1 + 0.3 * size
+    centre = cb + outward * (size[:, None] * 0.7 + 1)
     apart = chain.separations
 
     def within(distance: np.ndarray, radius: float, softness: float = 1) -> np.ndarray:
@@ -38,33 +40,24 @@ def surroundings(chain: Chain) -> tuple[dict[str, np.ndarray], np.ndarray]:
     probes = [cb + reach * outward for reach in _PROBES]
     bonds = np.nan_to_num(hydrogen_bond_energies(chain)).clip(-3, 0)
     ends = np.minimum([np.arange(len(ca)), np.arange(len(ca))[::-1]], 6).T
+    neighbours = [within(distance, radius).sum(1) * 30 / radius**2.4 - 1 for radius in _RADII]
+    in_cone = [(within(distance, radius) * ahead.clip(0) ** 2).sum(1) * 30 / radius**2 - 0.5 for radius in _RADII[1:]]
+    crowding = [
+        within(cdist(probe, centre), radius, 0.6) @ volume * 20 / radius**2.4 for probe in probes for radius in (4, 7)
+    ]
+    backbone_nearby = [sum(within(cdist(probe, own), 4, 0.4).sum(1) for own in atoms) / 3 for probe in (cb, *probes)]
+    by_separation = [np.where((low <= apart) & (apart <= high), near, 0).sum(1) / 1.5 for low, high in _SEPARATIONS]
     features = {
-        "neighbours": np.transpose([within(distance, radius).sum(1) * 30 / radius**2.4 - 1 for radius in _RADII]),
-        "in_cone": np.transpose(
-            [(within(distance, radius) * ahead.clip(0) ** 2).sum(1) * 30 / radius**2 - 0.5 for radius in _RADII[1:]]
-        ),
-        "crowding": np.transpose(
-            [
-                within(cdist(probe, centre), radius, 0.6) @ volume * 20 / radius**2.4
-                for probe in probes
-                for radius in (4, 7)
-            ]
-        ),
-        "backbone_nearby": np.transpose(
-            [sum(within(cdist(probe, own), 4, 0.4).sum(1) for own in atoms) / 3 for probe in (cb, *probes)]
-        ),
+        "neighbours": np.transpose(neighbours),
+        "in_cone": np.transpose(in_cone),
+        "crowding": np.transpose(crowding),
+        "backbone_nearby": np.transpose(backbone_nearby),
         "neighbours_kind": near @ properties / 3,
-        "neighbours_by_separation": np.transpose(
-            [
-                (near * ((low <= apart) & (apart <= high))).sum(1)
-                for low, high in ((1, 2), (3, 4), (5, 11), (12, np.inf))
-            ]
-        )
-        / 1.5,
-        "charges_around": (within(distance, 11, 2) @ properties[:, 1:2]) / 4,
+        "neighbours_by_separation": np.transpose(by_separation),
+        "charges_around": (within(distance, 11, 2) @ charge[:, None]) / 4,
         "hydrogen_bonds": -np.transpose([bonds.min(0), bonds.min(1)]) / 2,
         "torsions": _torsions(n, ca, c, chain.breaks),
-        "secondary_structure": 1.0 * (from_backbone(chain)[:, None] == list("HEC")),
+        "secondary_structure": (from_backbone(chain)[:, None] == list("HEC")).astype(float),
         "from_ends": 1 - ends / 6,
     }
     is_whole = ~np.isnan(atoms[:3]).any((0, 2))

@@ -63,7 +63,8 @@ class Workers:
 
     def advance(self, tasks: int = 1) -> None:
         """Count finished tasks. The bar is made only when it is due: in a notebook, even a hidden one is ten widgets."""
-        self._done += tasks if self._total else 0
+        if self._total:
+            self._done += tasks
         if self._bar is None and time.monotonic() - self._start > 1:
             shape = "{desc}: {percentage:3.0f}%|{bar}| {remaining} left" if self._total else "{desc}: {elapsed}"
             self._bar = progress_bar(self.label, self._total, initial=self._done, miniters=0, bar_format=shape)
@@ -82,7 +83,8 @@ class Workers:
 
     def run(self, function: Callable[[T], object], tasks: Iterable[T]) -> None:
         """Do tasks that write their results in place."""
-        deque(self.map(function, tasks), 0)
+        for _ in self.map(function, tasks):
+            pass
 
     def call(self, function: Callable[..., R], *args: Any, **options: Any) -> R:
         """One long call, such as LAPACK's. An interrupt abandons it."""
