@@ -68,7 +68,7 @@ class Database:
     def _pieces(self) -> Iterator[tuple[str, int]]:
         """Text of whole records without the first one's ">", and the bytes of the file that were read for it."""
         source = self._source
-        file = source.open("rb") if isinstance(source, Path) else io.BufferedReader(io.BytesIO(source))
+        file: Any = source.open("rb") if isinstance(source, Path) else io.BufferedReader(io.BytesIO(source))
         with file, text_stream(file) as stream:
             rest = self._from_first_title(self._read(stream, _SMALLEST_BLOCK))
             done = 0
