@@ -74,7 +74,7 @@ def thinned(codes: np.ndarray, count: int) -> np.ndarray:
     """The first row, and others drawn in proportion to their weights. Their letters decide the draw, not their order."""
     luck = np.array([(zlib.crc32(row) + 1) / 2**32 for row in np.ascontiguousarray(codes)])
     luckiest = 1 + np.argsort(-luck[1:], kind="stable")
-    rows = np.r_[0, luckiest[: _candidates(count)]]
+    rows = np.r_[0, luckiest[: _pool_size(count)]]
     weights = row_weights(codes[rows])
     keys = np.log(luck[rows]) / weights
     is_repeat = np.r_[False, False, np.diff(luck[rows[1:]]) == 0]
@@ -85,10 +85,10 @@ def thinned(codes: np.ndarray, count: int) -> np.ndarray:
 
 def thinning_seconds(rows: int, columns: int, count: int) -> float:
     """What `thinned` takes, to keep `count` rows."""
-    return (1e-6 + 2e-9 * columns) * rows + weights_cost(min(rows, _candidates(count)), columns).seconds
+    return (1e-6 + 2e-9 * columns) * rows + weights_cost(min(rows, _pool_size(count)), columns).seconds
 
 
-def _candidates(count: int) -> int:
+def _pool_size(count: int) -> int:
     return count + min(4 * count, _MOST_SPARE)
 
 
@@ -102,14 +102,22 @@ def non_redundant(codes: np.ndarray, gap: int, max_identity: float) -> np.ndarra
     size = 0
     for row in range(len(codes)):
         for other in kept[:size]:
-            both = same = np.uint16(0)  # narrow counts with no branch, so that the loop is vectorised
-            for column in range(codes.shape[1]):
-                a, b = codes[row, column], codes[other, column]
-                both = np.uint16(both + ((a != gap) & (b != gap)))
-                same = np.uint16(same + ((a != gap) & (a == b)))
+            both, same = overlap(codes[row], codes[other], gap)
             if same > max_identity * both + 1e-9:
                 break
         else:
             kept[size] = row
             size += 1
     return kept[:size]
+
+
+@kernel
+def overlap(first: np.ndarray, second: np.ndarray, gap: int) -> tuple[int, int]:
+    """In how many columns two rows both have a residue, and in how many of those it is the same."""
+    no_residue = np.uint8(gap)
+    both = same = np.uint16(0)  # narrow counts with no branch, so that the loop is vectorised
+    for column in range(len(first)):
+        a, b = first[column], second[column]
+        both = np.uint16(both + ((a != no_residue) & (b != no_residue)))
+        same = np.uint16(same + ((a != no_residue) & (a == b)))
+    return int(both), int(same)

@@ -24,7 +24,7 @@ _TAXON = re.compile(r"(?:\bOX|\bTaxID|_TaxID)=(\d+)", re.IGNORECASE)
 _TAGGED_NAME = re.compile(r"(?:^|\s)(?:OS|Tax)=(.+?)(?=\s+\w+=|$)")
 _BRACKETED_NAME = re.compile(r"(?:^|\s)\[(?:organism=)?((?:\[[A-Z]\w+\]|[A-Z][a-z]\w*) [^\[\]=]+)\]")
 _ENTRY_NAME = re.compile(r"(?:^|\||RepID=)[A-Z0-9]{1,10}_([A-Z][A-Z0-9]{2,4})(?=$|[\s/|])")  # never as in _9BACT
-_NEXT_TITLE = re.compile(r"\x01| >")  # NCBI's nr lists the titles of all identical sequences
+_FURTHER_TITLE = re.compile(r"\x01| >")  # NCBI's nr lists the titles of all identical sequences
 _NO_SPECIES = re.compile(
     r"^(uncultured|unclassified|unidentified|synthetic)\b|metagenome|environmental sample"
     r"|\b(bacterium|archaeon|organisms?|sp|spp|group|subgroup|complex|clade)\.?$"
@@ -43,7 +43,7 @@ class Keys(NamedTuple):
 
 def species_keys(name: str, description: str) -> Keys:
     """What one row's title says about its species."""
-    description = _NEXT_TITLE.split(description)[0]
+    description = _FURTHER_TITLE.split(description)[0]
     if "MULTISPECIES:" in description:
         return Keys()
     entry = _ENTRY_NAME.search(name) or _ENTRY_NAME.search(description)
@@ -87,14 +87,19 @@ def shared_species(
             f"{examples[0]}, and the second {examples[1]}. Search one database for both, or give species=, a table "
             "of the rows' names and their species."
         )
-    return next(labels for labels, count in zip(kinds, counts, strict=True) if count >= _NEARLY_AS_MANY * max(counts))
+    return kinds[_most_exact(counts)]
 
 
 def species_of(alignment: Alignment) -> list[str]:
     """Each row's species, or "", by the most exact kind of key that nearly as many rows have as any."""
     kinds = _by_kind(alignment)
     counts = [sum(map(bool, labels)) for labels in kinds]
-    return next(labels for labels, count in zip(kinds, counts, strict=True) if count >= _NEARLY_AS_MANY * max(counts))
+    return kinds[_most_exact(counts)]
+
+
+def _most_exact(counts: list[int]) -> int:
+    """The first kind of key that serves nearly as many rows as the best does."""
+    return next(kind for kind, count in enumerate(counts) if count >= _NEARLY_AS_MANY * max(counts))
 
 
 def _by_kind(alignment: Alignment) -> list[list[str]]:

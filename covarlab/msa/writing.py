@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from covarlab.errors import InputError, TooLargeError
-from covarlab.io.files import FilePath, replacing
+from covarlab.io.files import FilePath, replacing, unzipped
 from covarlab.msa.alphabet import PROTEIN, Alphabet
 from covarlab.msa.encoding import INSERTED, as_bytes
 from covarlab.msa.formats import MAX_BYTES
@@ -28,8 +28,8 @@ _PLAIN_GAPS = str.maketrans("~*?_", "----", ".")
 
 def write_alignment(path: FilePath, parsed: Parsed, alphabet: Alphabet, aligned: np.ndarray | None) -> None:
     """Write in the format that the path's ending names. `parsed.annotations` have one character to a column."""
-    name = Path(path).name.lower()
-    ending = Path(name.removesuffix(".gz")).suffix
+    ending = unzipped(Path(path)).suffix.lower()
+    is_zipped = Path(path).suffix.lower() == ".gz"
     if ending not in WRITERS:
         raise InputError(f"Can't write {path}: its ending names no format. Use one of {', '.join(WRITERS)}.")
     plain = replace(
@@ -43,7 +43,7 @@ def write_alignment(path: FilePath, parsed: Parsed, alphabet: Alphabet, aligned:
     except InputError as error:
         raise type(error)(f"Can't write {path}: {error}.") from None
     with replacing(path) as scratch:
-        scratch.write_bytes(gzip.compress(data, 6, mtime=0) if name.endswith(".gz") else data)
+        scratch.write_bytes(gzip.compress(data, 6, mtime=0) if is_zipped else data)
 
 
 def _fasta(parsed: Parsed, alphabet: Alphabet) -> list[str]:
@@ -51,8 +51,7 @@ def _fasta(parsed: Parsed, alphabet: Alphabet) -> list[str]:
 
 
 def _a2m(parsed: Parsed, alphabet: Alphabet) -> list[str]:
-    rows = [row.replace("O", "K") for row in parsed.rows]  # in an A2M, O is a marker and no residue
-    return _titled(parsed, _padded(rows))
+    return _titled(parsed, _padded([without_pyrrolysine(row) for row in parsed.rows]))
 
 
 def _a3m(parsed: Parsed, alphabet: Alphabet) -> list[str]:
@@ -155,12 +154,17 @@ def _beside(names: list[str], rows: list[str]) -> list[str]:
 
 
 def as_a3m(row: str, aligned: np.ndarray | None) -> str:
+    """A row with its columns in upper case or as '-', and its insertions in lower case without padding."""
     if aligned is None:
         return row.translate(_PLAIN_GAPS)
-    as_column, as_insertion = (
-        np.frombuffer(row.encode().translate(to), np.uint8) for to in (_AS_COLUMN, _AS_INSERTION)
-    )
+    as_column = np.frombuffer(row.encode().translate(_AS_COLUMN), np.uint8)
+    as_insertion = np.frombuffer(row.encode().translate(_AS_INSERTION), np.uint8)
     return np.where(aligned, as_column, as_insertion).tobytes().replace(b".", b"").decode()
+
+
+def without_pyrrolysine(row: str) -> str:
+    """With K for O, which in an A2M is a marker and no residue."""
+    return row.replace("O", "K").replace("o", "k")
 
 
 def _is_column(row: str) -> np.ndarray:

@@ -46,6 +46,10 @@ class Chain:
         return [piece.name for piece in self.pieces for _ in piece.residues]
 
     @cached_property
+    def standard_sequence(self) -> str:
+        return self.alphabet.standardised(self.sequence)
+
+    @cached_property
     def numbers(self) -> np.ndarray:
         return np.array([residue.seqid.num or 0 for residue in self.residues])
 
@@ -53,6 +57,12 @@ class Chain:
     def breaks(self) -> np.ndarray:
         """For each residue, whether the next one is too far away to be bonded to it."""
         return np.r_[np.linalg.norm(np.diff(self.trace, axis=0), axis=1) > LONGEST_STEP[self.alphabet], True]
+
+    @property
+    def separations(self) -> np.ndarray:
+        """How many places apart each two residues are in the chain: residues × residues."""
+        places = np.arange(len(self.residues))
+        return np.abs(places[:, None] - places)
 
     @property
     def b_factors(self) -> np.ndarray:

@@ -10,27 +10,18 @@ from covarlab.kernels.pairwise import best_path
 from covarlab.msa.alphabet import NUCLEOTIDE, PROTEIN, Alphabet
 from covarlab.structure.chains import Chain
 
-MAX_EXPECTED = 1e-3  # matches this good by chance
+MAX_EVALUE = 1e-3  # matches this good by chance
 _GAP_OPEN, _GAP_EXTEND = 12, 1
 _BREAK_OPEN, _BREAK_EXTEND = 4, 0.1  # where the chain is broken, residues are expected to be missing
 _END_MUTATIONS = 3
 _SHORTEST_ANCHOR = {PROTEIN: 5, NUCLEOTIDE: 7}  # a shorter stretch between breaks may fit in several places
 
 
-def letters(sequence: str, alphabet: Alphabet) -> str:
-    """In the alphabet's own letters, with X for any other."""
-    return alphabet.decode(alphabet.encode(sequence)).replace("-", "X")
-
-
-def plain(chain: Chain) -> str:
-    return letters(chain.sequence, chain.alphabet)
-
-
 def local_score(a: str, b: str, alphabet: Alphabet) -> float:
     return _aligner(alphabet).score(a, b) if a and b else 0.0
 
 
-def expected(score: float, searched: float, alphabet: Alphabet) -> float:
+def evalue(score: float, searched: float, alphabet: Alphabet) -> float:
     """Karlin and Altschul's number of chance matches, with BLAST's constants or, for nucleotides, cautious ones."""
     k, decay = (0.041, 0.267) if alphabet is PROTEIN else (0.1, 0.14)
     return k * searched * math.exp(-decay * score)
@@ -40,7 +31,7 @@ def corresponding(chain: Chain, other: Chain) -> np.ndarray | None:
     """If the two are copies of one molecule: for each residue of `chain`, its index in `other`, or −1."""
     if chain.alphabet is not other.alphabet:
         return None
-    own, its = plain(chain), plain(other)
+    own, its = chain.standard_sequence, other.standard_sequence
     if own == its:
         return np.arange(len(own))
     if local_score(own, its, chain.alphabet) < min(len(own), len(its)):
@@ -56,13 +47,15 @@ def pair_residues(sequence: str, chain: Chain) -> np.ndarray:
     """(sequence residue, chain residue) pairs. Unlike a plain aligner, this puts gaps where the chain is broken."""
     alphabet = chain.alphabet
     scores = _substitution(alphabet)[np.ix_(alphabet.encode(sequence), alphabet.encode(chain.sequence))]
-    gaps = np.where(chain.breaks, _BREAK_OPEN, float(_GAP_OPEN)), np.where(chain.breaks, _BREAK_EXTEND, _GAP_EXTEND)
-    pairs, _ = best_path(scores, _GAP_OPEN, _GAP_EXTEND, local=True, row_gaps=gaps)
+    opening = np.where(chain.breaks, _BREAK_OPEN, float(_GAP_OPEN))
+    extension = np.where(chain.breaks, _BREAK_EXTEND, _GAP_EXTEND)
+    pairs, _ = best_path(scores, _GAP_OPEN, _GAP_EXTEND, local=True, row_gaps=(opening, extension))
     places = np.full(len(chain.residues), -1)
     places[pairs[:, 1]] = pairs[:, 0]
 
     # A local path stops short of a mutation at the very end. Unlike a tag, that leaves both with as much over.
-    before, after = pairs[0], np.array(scores.shape) - 1 - pairs[-1]
+    before = pairs[0]
+    after = np.array(scores.shape) - 1 - pairs[-1]
     if before[0] == before[1] <= _END_MUTATIONS:
         places[: before[0]] = np.arange(before[0])
     if after[0] == after[1] <= _END_MUTATIONS:
@@ -90,11 +83,12 @@ def _place_islands(places: np.ndarray, sequence: str, chain: Chain) -> np.ndarra
 
 def _island_start(island: np.ndarray, places: np.ndarray, sequence: str, chain: Chain) -> int | None:
     """Where its numbers put it, counting from the placed residues on either side; or else the one place that fits."""
-    first, size = island[0], len(island)
+    first = island[0]
+    size = len(island)
     placed = np.flatnonzero(places >= 0)
     before, after = placed[placed < first][-1:], placed[placed > first][:1]
     room = range(places[before].max(initial=-1) + 1, places[after].min(initial=len(sequence)) - size + 1)
-    own = plain(chain)[first : first + size]
+    own = chain.standard_sequence[first : first + size]
     fits = [start for start in room if sequence.startswith(own, start)]
 
     neighbours = np.r_[before, after]
