@@ -22,13 +22,18 @@ Arguments = dict[str, Any]
 
 TABLES = (".csv", ".tsv")
 _NOT_ALIGNMENTS = (*STRUCTURES, *TABLES, ".xlsx", ".nc", ".md", ".ipynb")
-_FILES = ("alignment", "structure", "partner")
+_IN_A_TUPLE = ("alignment", "structure", "partner")
+_FAMILIES = ("alignment", "partner")
+_MAY_BE_FILES = (*_FAMILIES, "structure", "reference")  # or a PDB id; or a row, or a sequence
 _COLUMNS = ("name", "partner", *signature(analyze).parameters)
 _OTHER_TITLES = {"pdb": "structure", "cif": "structure", "ref": "reference"}
 
 
-def list_jobs(jobs: Jobs) -> dict[str, Arguments]:
-    """By each job's name, its arguments for `analyze`, and any `partner` to pair its alignment with."""
+def list_jobs(jobs: Jobs, shared: Arguments | None = None) -> dict[str, Arguments]:
+    """By each job's name, its arguments for `analyze`, and any `partner` to pair its alignment with.
+
+    The `shared` arguments go to every job that leaves them open.
+    """
     if isinstance(jobs, str | os.PathLike):
         path = Path(jobs).expanduser()
         jobs = _in_folder(path) if path.is_dir() else _in_file(path)
@@ -38,26 +43,32 @@ def list_jobs(jobs: Jobs) -> dict[str, Arguments]:
     taken = set()
     for number, job in enumerate(jobs, 1):
         files = job if isinstance(job, tuple | list) else [job]
-        arguments: Arguments = dict(job if isinstance(job, Mapping) else zip(_FILES, files, strict=False))
+        arguments: Arguments = dict(job if isinstance(job, Mapping) else zip(_IN_A_TUPLE, files, strict=False))
         if not isinstance(arguments.get("alignment"), str | os.PathLike):
             raise InputError(f"Job {number}, {job!r}, has no alignment. Give its path, or remove the job.")
-        families = [unzipped(Path(arguments[key])).stem for key in ("alignment", "partner") if arguments.get(key)]
+        families = [unzipped(Path(arguments[key])).stem for key in _FAMILIES if arguments.get(key)]
         name = str(arguments.pop("name", None) or "+".join(families))
         if name.lower() in taken or Path(name).name != name:
             raise InputError(
                 f"The job name {name!r} is repeated, or is no file name. Give each job a name, in a table."
             )
         taken.add(name.lower())
-        listed[name] = _absolute(arguments)
+        left_open = {key: value for key, value in (shared or {}).items() if arguments.get(key) is None}
+        listed[name] = _absolute(arguments | left_open)
     if not listed:
         raise InputError("There are no jobs. Give a folder of alignments, a table or a list.")
     return listed
 
 
 def _absolute(arguments: Arguments) -> Arguments:
-    """Workers may run in another folder. A structure that is no file may be a PDB id."""
-    paths = {key: Path(arguments[key]).expanduser() for key in _FILES if arguments.get(key)}
-    return arguments | {key: path.resolve() for key, path in paths.items() if path.exists()}
+    """With each file as an absolute `Path`. Workers may run in another folder, and a rerun looks for changes in these."""
+    files = [key for key in _MAY_BE_FILES if _is_file(arguments.get(key), Path())]
+    return arguments | {key: Path(arguments[key]).expanduser().resolve() for key in files}
+
+
+def _is_file(value: Any, folder: Path) -> bool:
+    """`Path`'s own methods raise errors for some text that is no path, such as a protein's sequence."""
+    return isinstance(value, str | os.PathLike) and os.path.isfile(folder / os.path.expanduser(value))  # noqa: PTH111, PTH113
 
 
 def _in_folder(folder: Path) -> list[Arguments]:
@@ -83,10 +94,9 @@ def _in_file(path: Path) -> list[Arguments]:
         raise InputError(f"Can't read {name}: {error}.") from None
     jobs = _in_table(table, name)
     for job in jobs:
-        for key in job.keys() & _FILES:
-            beside = path.parent / Path(job[key]).expanduser()
-            if key != "structure" or beside.exists():
-                job[key] = beside
+        for key in job.keys() & _MAY_BE_FILES:
+            if key in _FAMILIES or _is_file(job[key], path.parent):
+                job[key] = path.parent / Path(job[key]).expanduser()
     return jobs
 
 

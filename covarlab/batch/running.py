@@ -59,7 +59,7 @@ def analyze_many(
         check_choice("option", keyword, signature(analyze).parameters)
     resolve(options.get("methods") or "mi", options.get("preset", "default"))  # a misspelling fails once, not every job
     folder = Path(output).expanduser().resolve()
-    planned = [_Job(name, options | arguments, folder / f"{name}.nc") for name, arguments in list_jobs(jobs).items()]
+    planned = [_Job(name, arguments, folder / f"{name}.nc") for name, arguments in list_jobs(jobs, options).items()]
     folder.mkdir(parents=True, exist_ok=True)
 
     outcomes = run_on(executor, _run, planned) if executor else run_locally(_run, planned)

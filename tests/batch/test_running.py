@@ -222,3 +222,31 @@ def test_only_the_default_methods_thin_and_they_say_so(monkeypatch):
     assert "thinned from 40" in cl.summary(result)
     np.testing.assert_array_equal(cl.analyze(fasta([ROWS[0], *ROWS[:0:-1]])).score, result.score)
     assert cl.analyze(fasta(ROWS), methods="mi3d").attrs["rows"] == 40
+
+
+def test_the_batchs_structure_serves_each_job_without_one_and_is_watched(folder, clean):
+    def run():
+        with ThreadPoolExecutor(1) as pool:
+            options = {"methods": "mi", "structure": str(folder / "in/a.pdb")}
+            return cl.analyze_many([(folder / "in/b.a3m", None)], executor=pool, output=folder / "out", **options)
+
+    np.testing.assert_array_equal(cl.load(run().path["b"]).distance, clean.distance)
+    assert run().status["b"] == "skipped"
+    with (folder / "in/a.pdb").open("a") as file:
+        file.write("REMARK changed\n")
+    assert run().status["b"] == "done"
+
+
+@pytest.mark.parametrize("given_in", ["the table", "the options"])
+def test_a_rerun_follows_a_reference_that_is_a_file(folder, given_in):
+    cell, options = ("query.fa", {}) if given_in == "the table" else ("", {"reference": str(folder / "in/query.fa")})
+    (folder / "in/jobs.csv").write_text(f"alignment,reference\na.fasta,{cell}\n")
+
+    def reference_after_run(name):
+        (folder / "in/query.fa").write_text(f">{name}\n{ROWS[0]}\n")
+        with ThreadPoolExecutor(1) as pool:
+            report = cl.analyze_many(folder / "in/jobs.csv", executor=pool, output=folder, methods="mi", **options)
+        assert report.error["a"] == ""
+        return cl.load(report.path["a"]).attrs["reference"]
+
+    assert [reference_after_run("first"), reference_after_run("second")] == ["first", "second"]
