@@ -5,12 +5,13 @@ from covarlab.analysis.columns import combinations, conservation, covariation
 from covarlab.analysis.conformations import compare_structures, support
 from covarlab.analysis.contacts import chance, contacts_found, precision, precision_by_range
 from covarlab.analysis.curves import average
-from covarlab.analysis.graphs import hubs, indirect_path, indirect_paths, transitivity, transitivity_by_separation
+from covarlab.analysis.graphs import hubs, transitivity, transitivity_by_separation
 from covarlab.analysis.history import joint_changes, tree
 from covarlab.analysis.interface import interface
 from covarlab.analysis.mutations import mutations
 from covarlab.analysis.numbering import position
 from covarlab.analysis.overlap import agreement, intersections, overlap
+from covarlab.analysis.paths import indirect_path, indirect_paths
 from covarlab.analysis.periodicity import periodicity
 from covarlab.analysis.quality import assess
 from covarlab.analysis.ranking import partners, top_pairs
@@ -30,8 +31,8 @@ from covarlab.export.mutations import write_mutations
 from covarlab.export.pairs import write_pairs
 from covarlab.homology.aligning import align
 from covarlab.homology.family import read_family
-from covarlab.homology.models import maxsub, write_model
 from covarlab.homology.modes import Scoring
+from covarlab.homology.structures import maxsub, write_model
 from covarlab.homology.tuning import tune
 from covarlab.homology.writing import format_pair, write_pair
 from covarlab.io.download import fetch_arsc

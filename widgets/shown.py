@@ -14,9 +14,9 @@ import xarray as xr
 from covarlab.analysis import ranking
 from covarlab.analysis.conformations import support
 from covarlab.analysis.contacts import chance
-from covarlab.analysis.graphs import indirect_path
 from covarlab.analysis.mutations import mutations
 from covarlab.analysis.numbering import residue_names
+from covarlab.analysis.paths import indirect_path
 from covarlab.analysis.sectors import sectors
 from covarlab.analysis.significance import significance
 from covarlab.analysis.subfamilies import specificity

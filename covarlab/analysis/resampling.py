@@ -1,7 +1,6 @@
-"""How far to trust a score: against shuffled columns, and under resampling of the rows."""
+"""Scoring a family many times over: `stability`, and what it shares with `significance`."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,38 +8,13 @@ import xarray as xr
 
 from covarlab.analysis.ranking import how_many, ranked
 from covarlab.errors import InputError
-from covarlab.methods.base import Corrected, Method
-from covarlab.methods.presets import Preset
-from covarlab.methods.scoring import TIME_LIMIT, check_cost, score, score_blocks
+from covarlab.methods.base import Method
+from covarlab.methods.scoring import TIME_LIMIT, check_cost, score_blocks
 from covarlab.msa.sample import Sample
 from covarlab.msa.selection import Selection
 from covarlab.result.layout import check_method, offsets_in, selection_of
 from covarlab.result.settings import settings_of
 from covarlab.work import Workers
-
-
-def shuffled_p_values(
-    sample: Sample,
-    pairs: tuple[np.ndarray, ...],
-    methods: list[Method],
-    preset: Preset,
-    shuffles: int,
-    rng: np.random.Generator,
-) -> np.ndarray:
-    """Of the first method's scores, against those of all these pairs in every shuffle."""
-    # The gap weight shifts all scores by their least, which differs between shuffles. So weigh them without the shift.
-    label = methods[0].label
-    weight = sample.both_present[pairs] ** getattr(methods[0], "gap_power", 0)
-    methods = [replace(own, gap_power=0) if isinstance(own, Corrected) else own for own in methods]
-
-    def weighed(sample: Sample) -> np.ndarray:
-        return score(sample, methods, preset)[label].score[pairs] * weight
-
-    observed = weighed(sample)
-    as_high = np.zeros(len(observed))
-    for _ in repeats(label, shuffles):
-        as_high += len(observed) - np.searchsorted(np.sort(weighed(sample.shuffled(rng))), observed)
-    return (as_high + 1) / (shuffles * len(observed) + 1)
 
 
 def stability(
@@ -64,7 +38,7 @@ def stability(
     made = settings_of(result)
     methods = made.rebuilt(check_method(result, method))
     selection = selection_of(result)
-    a, b = ranked(result, method, min_separation)
+    a, b = pairs = ranked(result, method, min_separation)
     offsets = offsets_in(selection, result)
     held = np.zeros(len(a))
     check_repeats(selection, methods, resamples)
@@ -72,9 +46,15 @@ def stability(
     for _ in repeats(method, resamples):
         scores = score_blocks(selection, methods, made.preset, resampled)[0][method].score
         held[np.argsort(-scores[offsets[a], offsets[b]], kind="stable")[: how_many(result, n)]] += 1
-    shares = np.full(result.score.shape[1:], np.nan)
-    shares[a, b] = shares[b, a] = held / resamples
-    return result.score.sel(algorithm=method).copy(data=shares).rename("stability")
+    return as_map(result, method, pairs, held / resamples).rename("stability")
+
+
+def as_map(result: xr.Dataset, method: str, pairs: np.ndarray, values: np.ndarray) -> xr.DataArray:
+    """A value for each pair of array offsets, labelled like a method's scores. The other pairs are NaN."""
+    a, b = pairs
+    matrix = np.full(result.score.shape[1:], np.nan)
+    matrix[a, b] = matrix[b, a] = values
+    return result.score.sel(algorithm=method).copy(data=matrix)
 
 
 def check_repeats(selection: Selection, methods: list[Method], times: int) -> None:

@@ -9,7 +9,7 @@ import xarray as xr
 
 from covarlab.analysis.history import tree_of
 from covarlab.analysis.ranking import ranked
-from covarlab.analysis.resampling import check_repeats, repeats, shuffled_p_values
+from covarlab.analysis.resampling import as_map, check_repeats, repeats
 from covarlab.errors import InputError, check_choice
 from covarlab.methods.base import Corrected, Method
 from covarlab.methods.presets import Preset
@@ -26,7 +26,7 @@ from covarlab.result.layout import check_method, offsets_in, selection_of
 from covarlab.result.settings import settings_of
 
 NULLS = ("ancestry", "shuffle")
-FEWEST_ROWS, MOST_ROWS = 300, 2000  # between which a family is thinned
+_LEAST_THINNED, _MOST_THINNED = 300, 2000  # rows, to which a deeper family is cut
 SECONDS_PER_RUN = 2  # by the method's own estimate, so the rows don't depend on the machine
 
 
@@ -73,7 +73,7 @@ def significance(
     method = check_method(result, method)
     methods = made.rebuilt(method)
     if method in made.shortcuts:  # that was chosen for all the rows, and these may be thinned
-        methods[0] = methods[0].quickened(FEWEST_ROWS)[0]
+        methods[0] = methods[0].quickened(_LEAST_THINNED)[0]
     if methods[0].predicts_contacts:
         raise InputError(f"{method} predicts contacts, and has no null of no covariation. Test a plain method.")
     check_choice("null", null, NULLS)
@@ -94,7 +94,7 @@ def significance(
     if null == "shuffle":
         p = np.ones(tested.shape[1])
         for sample, own, pairs in _by_block(selection, columns):
-            p[own] = shuffled_p_values(sample, pairs, methods, made.preset, shuffles, rng)
+            p[own] = _shuffled_p_values(sample, pairs, methods, made.preset, shuffles, rng)
     else:
         row_tree = tree_of(result, tree)
         excess = np.empty((1 + shuffles, tested.shape[1]), np.float32)
@@ -106,12 +106,9 @@ def significance(
     if selection is not whole:
         record["thinned_from"] = len(whole.rows)
 
-    matrices = np.full((2, *result.score.shape[1:]), np.nan)
-    for matrix, values in zip(matrices, (p, scipy.stats.false_discovery_control(p)), strict=True):
-        matrix[tuple(tested)] = matrix.T[tuple(tested)] = values
-    like = result.score.sel(algorithm=method)
-    found = xr.Dataset({"p": like.copy(data=matrices[0]), "fdr": like.copy(data=matrices[1])}, attrs=record)
-    return kinds.marked(found, kinds.SIGNIFICANCE)
+    fdr = scipy.stats.false_discovery_control(p)
+    maps = {"p": as_map(result, method, tested, p), "fdr": as_map(result, method, tested, fdr)}
+    return kinds.marked(xr.Dataset(maps, attrs=record), kinds.SIGNIFICANCE)
 
 
 def _affordable(selection: Selection, methods: list[Method]) -> Selection:
@@ -119,8 +116,8 @@ def _affordable(selection: Selection, methods: list[Method]) -> Selection:
     blocks = []
     for block in selection.blocks:
         rows, columns = selection.shape(block)
-        most = MOST_ROWS
-        while most > FEWEST_ROWS:
+        most = _MOST_THINNED
+        while most > _LEAST_THINNED:
             if estimate(methods, (most, columns), selection.alignment.alphabet).seconds <= SECONDS_PER_RUN:
                 break
             most -= 100
@@ -140,13 +137,37 @@ def _by_block(selection: Selection, columns: np.ndarray) -> list[tuple[Sample, n
     return found
 
 
+def _shuffled_p_values(
+    sample: Sample,
+    pairs: tuple[np.ndarray, ...],
+    methods: list[Method],
+    preset: Preset,
+    shuffles: int,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """Of the first method's scores, against those of all these pairs in every shuffle."""
+    # The gap weight shifts all scores by their least, which differs between shuffles. So weigh them without the shift.
+    label = methods[0].label
+    weight = sample.both_present[pairs] ** getattr(methods[0], "gap_power", 0)
+    methods = [replace(own, gap_power=0) if isinstance(own, Corrected) else own for own in methods]
+
+    def weighed(sample: Sample) -> np.ndarray:
+        return score(sample, methods, preset)[label].score[pairs] * weight
+
+    observed = weighed(sample)
+    as_high = np.zeros(len(observed))
+    for _ in repeats(label, shuffles):
+        as_high += len(observed) - np.searchsorted(np.sort(weighed(sample.shuffled(rng))), observed)
+    return (as_high + 1) / (shuffles * len(observed) + 1)
+
+
 def _beyond_ancestry(
     sample: Sample,
     pairs: tuple[np.ndarray, ...],
     row_tree: RowTree,
     methods: list[Method],
     preset: Preset,
-    times: int,
+    shuffles: int,
     rng: np.random.Generator,
 ) -> np.ndarray:
     """The first method's standardised scores of some pairs: in the sample, and then in each null alignment."""
@@ -162,8 +183,8 @@ def _beyond_ancestry(
     methods = [replace(own, zpx=False, gap_power=0) if isinstance(own, Corrected) else own for own in methods]
     preset = replace(preset, demotes_columns=False)
     label = methods[0].label
-    scores = np.empty((1 + times, sample.shape[1], sample.shape[1]), np.float32)
-    for run in repeats(label, 1 + times):
+    scores = np.empty((1 + shuffles, sample.shape[1], sample.shape[1]), np.float32)
+    for run in repeats(label, 1 + shuffles):
         scored = replace(sample, codes=model.draw(rng)[leaf_of_row]) if run else sample
         try:
             scores[run] = score(scored, methods, preset)[label].score

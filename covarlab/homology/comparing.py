@@ -10,7 +10,7 @@ from covarlab.methods.mutual_information import MI
 from covarlab.msa.sample import Sample
 
 
-def path_of(pair: xr.Dataset, comparison: Comparison) -> tuple[np.ndarray, np.ndarray]:
+def aligned_columns(pair: xr.Dataset, comparison: Comparison) -> tuple[np.ndarray, np.ndarray]:
     """The aligned pairs' offsets into the score matrices."""
     return (
         comparison.query.columns_at(pair.query_position.values),
@@ -20,7 +20,7 @@ def path_of(pair: xr.Dataset, comparison: Comparison) -> tuple[np.ndarray, np.nd
 
 def top_positions(pair: xr.Dataset, comparison: Comparison, n: int = 10) -> pd.DataFrame:
     """The aligned pairs among the top `n` `by` the "profile" score, the "CM" score, or "both"."""
-    path = path_of(pair, comparison)
+    path = aligned_columns(pair, comparison)
     table = pair[["query_position", "template_position"]].to_pandas()
     by_profile, by_cm = (
         pd.Series(scores[path]).rank(ascending=False, method="first").to_numpy() <= n

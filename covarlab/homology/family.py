@@ -3,14 +3,13 @@
 import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import product
 
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
 from covarlab.errors import InputError
-from covarlab.homology import lpc
+from covarlab.homology import cm
 from covarlab.homology.pairs import Seed
 from covarlab.io.files import Source, read_text
 from covarlab.methods import resolve
@@ -25,11 +24,9 @@ from covarlab.msa.filters import MIN_COVERAGE, coverage, non_redundant
 from covarlab.msa.profile import henikoff_weights, profile
 from covarlab.msa.reference import reference_columns
 from covarlab.msa.sample import Sample
-from covarlab.work import Cost, Workers, kernel, spans
+from covarlab.work import Cost, Workers
 
 MAX_IDENTITY = 0.65
-_PSEUDOCOUNT = 0.05
-_RESIDUE_PAIRS = ["".join(pair) for pair in product(PROTEIN.residues, repeat=2)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,26 +114,16 @@ class Family:
 
     def log_odds(self, position: int) -> xr.DataArray:
         """The 400 covariation vectors of one position: ln f(a, b) / (f(a) f(b)) with every `other` position."""
-        values = _log_odds(self.thinned.values, int(self.columns_at(position)))
-        return xr.DataArray(values, {"other": self.positions, "residues": _RESIDUE_PAIRS}, name="log odds")
+        values = cm.log_odds(self.thinned.values, int(self.columns_at(position)))
+        return xr.DataArray(values, {"other": self.positions, "residues": cm.RESIDUE_PAIRS}, name="log odds")
 
     @cached_property
     def cm_profile(self) -> xr.DataArray:
         """The LPC cepstra of each covariation vector, each order standardised: positions × 400 × 9."""
-        codes = self.thinned.values
-        size = len(self.positions)
-
-        def part(span: tuple[int, int]) -> np.ndarray:
-            r = np.stack([lpc.autocorrelation(_log_odds(codes, i)) for i in range(*span)], axis=1)
-            return lpc.cepstra(lpc.predictor(r))
-
-        tasks = spans(size, size * max(400, len(codes)))
-        with Workers("CM profile", len(tasks)) as workers:
-            c = np.concatenate(list(workers.map(part, tasks)), axis=1)
-        spread = c.std((1, 2), keepdims=True)
-        c = ((c - c.mean((1, 2), keepdims=True)) / np.where(spread > 0, spread, 1)).astype(np.float32)
-        coords = {"position": self.positions, "residues": _RESIDUE_PAIRS, "order": np.arange(1, len(c) + 1)}
-        return xr.DataArray(c.transpose(1, 2, 0), coords, name="cepstrum")
+        cepstra = cm.cepstra(self.thinned.values)
+        orders = np.arange(1, cepstra.shape[2] + 1)
+        coords = {"position": self.positions, "residues": cm.RESIDUE_PAIRS, "order": orders}
+        return xr.DataArray(cepstra, coords, name="cepstrum")
 
     @cached_property
     def features(self) -> Features:
@@ -234,27 +221,3 @@ def _read_psipred(source: Source, family: Family) -> str:
             f"differs from the seed's {len(family.sequence)} residues. Give the .ss2 or .horiz file made for that seed."
         )
     return "".join(states[k - 1] for k in family.positions)
-
-
-@kernel
-def _log_odds(codes: np.ndarray, i: int) -> np.ndarray:
-    rows, columns = codes.shape
-    counts = np.zeros((columns, 21, 21), np.int32)
-    for row in range(rows):
-        for j in range(columns):
-            counts[j, codes[row, i], codes[row, j]] += 1
-    logs = np.log(np.arange(rows + 1) + _PSEUDOCOUNT)  # of every possible count
-    odds = np.zeros((columns, 400))
-    own, other = np.empty(20), np.empty(20)
-    for j in range(columns):
-        if j != i:
-            own[:] = other[:] = 20 * _PSEUDOCOUNT
-            for a in range(20):
-                for b in range(20):
-                    own[a] += counts[j, a, b]
-                    other[b] += counts[j, a, b]
-            log_own, log_other = np.log(own / own.sum()), np.log(other)
-            for a in range(20):
-                for b in range(20):
-                    odds[j, 20 * a + b] = logs[counts[j, a, b]] - log_own[a] - log_other[b]
-    return odds

@@ -13,7 +13,7 @@ from bokeh.models import ColumnDataSource
 from covarlab.errors import InputError, check_choice
 from covarlab.homology import crf
 from covarlab.homology.aligning import aligned, usable_mode
-from covarlab.homology.comparing import aligned_maps, mutual_information, path_of, top_positions
+from covarlab.homology.comparing import aligned_columns, aligned_maps, mutual_information, top_positions
 from covarlab.homology.family import Family, read_family
 from covarlab.homology.modes import MODES, Comparison, Scoring, scoring_for
 from covarlab.homology.pairs import offsets
@@ -142,7 +142,7 @@ class PairExplorer(Kept):
         settings = {name: slider.value for name, slider in self.sliders.items()}
         scoring = None if self.mode.value == _FITTED else Scoring(**settings)
         self.pair = pair = aligned(self.comparison, scoring, self.mode.value, self._posterior)
-        path = path_of(pair, self.comparison)
+        path = aligned_columns(pair, self.comparison)
         self._draw_scores(scoring, path)
         self._draw_maps(path)
 

@@ -11,7 +11,8 @@ from bokeh.plotting import figure
 
 from covarlab.analysis.contacts import contacts_found, precision_by_range
 from covarlab.analysis.curves import average
-from covarlab.analysis.graphs import indirect_paths, transitivity, transitivity_by_separation
+from covarlab.analysis.graphs import transitivity, transitivity_by_separation
+from covarlab.analysis.paths import indirect_paths
 from covarlab.analysis.periodicity import PERIODS, periodicity
 from covarlab.widgets.style import GREY, MARKERS, method_colours, new_figure
 
