@@ -11,7 +11,7 @@ from covarlab.analysis.ranking import CUTOFF, pair_table, ranked
 from covarlab.errors import InputError
 from covarlab.methods import resolve
 from covarlab.methods.base import Fit
-from covarlab.methods.consensus import Consensus
+from covarlab.methods.consensus import BETWEEN_CHAINS, Consensus
 from covarlab.methods.records import MethodRecord
 from covarlab.methods.scoring import TIME_LIMIT, check_cost, score_blocks
 from covarlab.msa.alphabet import PROTEIN
@@ -63,14 +63,15 @@ def _with_probabilities(result: xr.Dataset) -> tuple[xr.Dataset, str]:
     made = settings_of(result)
     for label in layout.methods_of(result):
         record = made.methods.get(label)
-        if record and record.name == Consensus.name and layout.POTTS in record.settings["inputs"]:
+        if record and record.name == Consensus.name and BETWEEN_CHAINS in record.settings["inputs"]:
             return result, label
     selection = layout.selection_of(result)
     methods = resolve(Consensus(label=_ADDED).for_complex(), "default")
     shapes = [selection.affordable_shape(block) for block in selection.blocks]
     check_cost(methods, shapes, made.alphabet, TIME_LIMIT)
     fit = score_blocks(selection.thinned(), methods)[0][_ADDED]
-    own = np.ix_(*[layout.offsets_in(selection, result)] * 2)
+    offsets = layout.offsets_in(selection, result)
+    own = np.ix_(offsets, offsets)
     assert fit.probability is not None
     cut = Fit(fit.raw[own], fit.score[own], probability=fit.probability[own])
     return layout.with_method(result, _ADDED, cut, MethodRecord.of(methods[0])), _ADDED

@@ -59,9 +59,9 @@ def resolve(methods: MethodChoice, preset: str | Preset) -> list[Method]:
     if not chosen:
         raise InputError(f"No method was given. Choose from: {', '.join(METHODS)}.")
     for method in list(chosen.values()):
-        for name in method.inputs if isinstance(method, Combined) else ():
-            if name not in chosen:
-                chosen |= {needed.label: needed for needed in resolve(name, preset) if needed.label not in chosen}
         if isinstance(method, Combined):
+            for name in method.inputs:
+                if name not in chosen:
+                    chosen |= {needed.label: needed for needed in resolve(name, preset) if needed.label not in chosen}
             method.check_inputs([chosen[name] for name in method.inputs])
     return list(chosen.values())

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -62,7 +63,12 @@ class Method(ABC):
         """Refuse any of these settings that is not above 0."""
         self._check(settings, lambda value: value > 0, "above 0")
 
-    def _check(self, settings: Mapping[str, Any], is_allowed: Callable[[float], bool], allowed: str) -> None:
+    def check_whole(self, least: int, **settings: int | None) -> None:
+        """Refuse any of these settings that is not a whole number of at least so much."""
+        allowed = f"a whole number from {least}"
+        self._check(settings, lambda value: isinstance(value, Integral) and value >= least, allowed)
+
+    def _check(self, settings: Mapping[str, Any], is_allowed: Callable[[Any], bool], allowed: str) -> None:
         for name, value in settings.items():
             if value is not None and value is not BY_PRESET and not is_allowed(value):
                 raise InputError(f"{self.name}: {name}={value} must be {allowed}.")
@@ -102,9 +108,10 @@ class Corrected(Method):
         """Score every pair of columns."""
 
     def corrected(self, raw: np.ndarray, sample: Sample, **details: Any) -> Fit:
-        raw = (raw + raw.T) / 2
+        raw = corrections.symmetric(raw)
         np.fill_diagonal(raw, np.nan)
-        return Fit(raw, self.after_apc(corrections.apc(raw, sample.chain) if self.apc else raw, sample), details)
+        score = corrections.apc(raw, sample.chain) if self.apc else raw
+        return Fit(raw, self.after_apc(score, sample), details)
 
     def after_apc(self, score: np.ndarray, sample: Sample) -> np.ndarray:
         score = corrections.zpx(score) if self.under(DEFAULT).zpx else score

@@ -17,9 +17,9 @@ from covarlab.models.networks import Network, load
 from covarlab.msa.sample import Sample
 from covarlab.work import Cost, Workers
 
-_BETWEEN_CHAINS = "gremlin"  # a further input, for a complex
+BETWEEN_CHAINS = "gremlin"  # a further input, for a complex
 
-Block = tuple[np.ndarray, ...]  # what indexes the pairs between two chains
+Between = tuple[np.ndarray, ...]  # what indexes the pairs between two chains
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +50,10 @@ class Consensus(Combined):
     inputs: Sequence[str] = ("mi", "mfdca")
     member: int | None = None
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_whole(0, member=self.member)
+
     def cost(self, rows: int, columns: int, q: int) -> Cost:
         used, size = min(rows, MOST_ROWS), TRAITS * columns
         of_traits = used * size * (1.5e-11 * used + 8e-12 * size)
@@ -57,11 +61,11 @@ class Consensus(Combined):
         return Cost(seconds, 700 * columns**2 + 10 * rows * columns + 10 * used * size)
 
     def for_complex(self) -> Self:
-        return self if _BETWEEN_CHAINS in self.inputs else replace(self, inputs=(*self.inputs, _BETWEEN_CHAINS))
+        return self if BETWEEN_CHAINS in self.inputs else replace(self, inputs=(*self.inputs, BETWEEN_CHAINS))
 
     def check_inputs(self, inputs: Sequence[Method]) -> None:
         fitted_on = type(self).inputs
-        inputs = inputs[:-1] if self.inputs[-1] == _BETWEEN_CHAINS else inputs
+        inputs = inputs[:-1] if self.inputs[-1] == BETWEEN_CHAINS else inputs
         if len(inputs) != len(fitted_on):
             raise InputError(f"{self.name} was fitted on {', '.join(fitted_on)}. Leave inputs= as it is.")
         for name, method in zip(fitted_on, inputs, strict=True):
@@ -71,21 +75,24 @@ class Consensus(Combined):
                 raise InputError(f"{self.name} was fitted on the usual {name}. Give your variant a label of its own.")
 
     def combine(self, sample: Sample, fits: Sequence[Fit]) -> Fit:
-        names = (*type(self).inputs, _BETWEEN_CHAINS)
-        logits, interfaces = self.describe_interfaces(sample, {k: fit.raw for k, fit in zip(names, fits, strict=False)})
+        names = (*type(self).inputs, BETWEEN_CHAINS)
+        raws = {name: fit.raw for name, fit in zip(names, fits, strict=False)}
+        logits, interfaces = self.describe_interfaces(sample, raws)
         for between, described in interfaces:
             logits[between] = logits.T[between] = interface.log_odds(described)
         np.fill_diagonal(logits, np.nan)
-        return Fit(logits, scipy.special.expit(logits), probability=scipy.special.expit(logits))
+        probability = scipy.special.expit(logits)
+        return Fit(logits, probability, probability=probability)
 
     def _network(self) -> Network:
         return load(self.parameter_files[0], self.member)
 
     def describe_interfaces(
         self, sample: Sample, raws: Mapping[str, np.ndarray]
-    ) -> tuple[np.ndarray, list[tuple[Block, interface.Described]]]:
+    ) -> tuple[np.ndarray, list[tuple[Between, interface.Described]]]:
         """The log-odds of contacts within chains; and for each two chains, what the interface model reads of them."""
-        network, local_network = self._network(), load(self.parameter_files[1], self.member)
+        network = self._network()
+        local_network = load(self.parameter_files[1], self.member)
 
         logits = np.full((sample.shape[1],) * 2, np.nan)
         chains = sample.chains
@@ -103,7 +110,7 @@ class Consensus(Combined):
 
             for k, own in enumerate(chains):
                 logits[np.ix_(own, own)] = as_one_chain(k)
-            if _BETWEEN_CHAINS not in raws or len(chains) == 1:
+            if BETWEEN_CHAINS not in raws or len(chains) == 1:
                 return logits, []
 
             contacts = scipy.special.expit(logits)
@@ -111,9 +118,10 @@ class Consensus(Combined):
             sides = [
                 interface.Side(known, contacts[np.ix_(own, own)]) for known, own in zip(features, chains, strict=True)
             ]
-            couplings = apc(raws[_BETWEEN_CHAINS], sample.chain)
+            couplings = apc(raws[BETWEEN_CHAINS], sample.chain)
             for a, b in combinations(range(len(chains)), 2):
-                size, between = len(chains[a]), np.ix_(chains[a], chains[b])
+                size = len(chains[a])
+                between = np.ix_(chains[a], chains[b])
                 maps = as_one_chain(a, b)[:size, size:], couplings[between], sample.both_present[between]
                 interfaces.append((between, interface.describe(sides[a], sides[b], *maps, depth)))
         return logits, interfaces

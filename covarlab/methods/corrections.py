@@ -13,7 +13,7 @@ def apc(scores: np.ndarray, chain: np.ndarray | None = None) -> np.ndarray:
             block = scores[where]
             if block.size > 1 and (mean := np.nanmean(block)) != 0:
                 corrected[where] -= np.outer(np.nanmean(block, 1), np.nanmean(block, 0)) / mean
-    return _symmetric(corrected)
+    return symmetric(corrected)
 
 
 def zpx(scores: np.ndarray) -> np.ndarray:
@@ -43,5 +43,6 @@ def levelled(scores: np.ndarray, standard: np.ndarray) -> np.ndarray:
     return standard_middle + (scores - middle) * (standard_spread / spread if spread > standard_spread > 0 else 1)
 
 
-def _symmetric(matrix: np.ndarray) -> np.ndarray:
+def symmetric(matrix: np.ndarray) -> np.ndarray:
+    """The mean of a matrix and its transpose."""
     return (matrix + matrix.T) / 2

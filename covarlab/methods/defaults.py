@@ -34,7 +34,8 @@ def default_plan(
     for method in methods:
         quicker, how = method.quickened(min(rows for rows, _ in shapes))
         if seconds(method) > max(_PATIENCE, 1.3 * seconds(quicker)):
-            method, shortcuts[method.label] = quicker, how
+            shortcuts[method.label] = how
+            method = quicker
         chosen[method.label] = method
 
     def with_inputs(method: Method) -> list[Method]:

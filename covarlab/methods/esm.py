@@ -9,6 +9,7 @@ import numpy as np
 
 from covarlab.errors import InputError, TooLargeError
 from covarlab.methods.base import Fit, Method
+from covarlab.methods.corrections import symmetric
 from covarlab.msa.sample import Sample
 from covarlab.work import Cost, Workers
 
@@ -55,7 +56,8 @@ class ESM2(Method):
                 contacts = workers.call(_contacts, self.model, sequence[start:end])
                 raw[np.ix_(own, own)] = contacts[np.ix_(places - start, places - start)]
         np.fill_diagonal(raw, np.nan)
-        return Fit((raw + raw.T) / 2, (raw + raw.T) / 2)
+        raw = symmetric(raw)
+        return Fit(raw, raw)
 
 
 @lru_cache(1)

@@ -92,12 +92,13 @@ class MfDCA(_MeanField):
         [[14, 23]]
     """
 
-    name, colour = "mfdca", "#999933"
+    name = "mfdca"
+    colour = "#999933"
 
     identity: float | None = 0.7
 
     def cost(self, rows: int, columns: int, q: int) -> Cost:
-        size = variables_expected(rows, columns, q)
+        size = _variables_expected(rows, columns, q)
         if _is_shallow(rows, size):
             return Cost(size**2 * (7e-12 * rows + 2e-9) + 1.2e-11 * size * rows**2, rows * (6 * size + 16 * rows))
         return Cost(6e-12 * size**3 + 5e-10 * rows * columns**2 + 1e-8 * size**2, 13 * size**2)
@@ -129,13 +130,15 @@ class HpPCA(_MeanField):
         noise: The lowest and the highest eigenvalue that count as noise. As many patterns are kept as lie outside.
     """
 
-    name, colour, cheaper = "hppca", "#AA4499", "mfdca"
+    name = "hppca"
+    colour = "#AA4499"
+    cheaper = "mfdca"
 
     identity: float | None = 0.8
     noise: tuple[float, float] = (0.8, 1.2)
 
     def cost(self, rows: int, columns: int, q: int) -> Cost:
-        size = variables_expected(rows, columns, q)
+        size = _variables_expected(rows, columns, q)
         return Cost(7e-11 * size**3 + 5e-10 * rows * columns**2, 36 * size**2)
 
     def fit(self, sample: Sample) -> Fit:
@@ -152,7 +155,7 @@ class HpPCA(_MeanField):
         return self.corrected(raw, sample, patterns=patterns)
 
 
-def variables_expected(rows: int, columns: int, q: int) -> float:
+def _variables_expected(rows: int, columns: int, q: int) -> float:
     """About how many of the symbols occur in the columns of a family this deep."""
     return columns * q * min(1, 0.12 * np.log(rows))
 

@@ -21,7 +21,8 @@ class Merged(Combined):
         inputs: The names, or labels, of the methods to merge. Any that were not asked for are added to the result.
     """
 
-    name, colour = "merged", "#808080"
+    name = "merged"
+    colour = "#808080"
 
     inputs: Sequence[str] = ("mi3d", "plmdca", "gremlin")
 

@@ -16,7 +16,7 @@ from covarlab.work import Cost, Workers
 
 @dataclass(frozen=True, kw_only=True)
 class _Information(Corrected):
-    order: ClassVar[int]
+    dimensions: ClassVar[int]  # how many columns each table of counts has
 
     identity: float | None = 0.9
     gap_power: float = 3
@@ -26,12 +26,12 @@ class _Information(Corrected):
         self.check_share(identity=self.identity)
 
     def cost(self, rows: int, columns: int, q: int) -> Cost:
-        return _cost(math.comb(columns, self.order), rows, columns)
+        return _cost(math.comb(columns, self.dimensions), rows, columns)
 
     def fit(self, sample: Sample) -> Fit:
         weights = sample.weights(self.identity)
         order = np.argsort(sample.counts().max(1), kind="stable")  # the most conserved last, for speed
-        back = np.ix_(*[np.argsort(order)] * 2)
+        back = np.ix_(np.argsort(order), np.argsort(order))
         entropies = Entropies(sample.codes[:, order], weights, sample.q)
 
         def scores_of(information: np.ndarray) -> np.ndarray:
@@ -65,7 +65,9 @@ class MI(_Information):
         [[6, 30]]
     """
 
-    name, colour, order = "mi", "#56B4E9", 2
+    name = "mi"
+    colour = "#56B4E9"
+    dimensions = 2
 
     def _information(self, entropies: Entropies) -> np.ndarray:
         return _both(entropies.singles()) - entropies.pair_sums(2, self.name)
@@ -89,15 +91,16 @@ class MI3D(_Information):
         [[6, 30]]
     """
 
-    name, colour, order, cheaper = "mi3d", "#D55E00", 3, "mi"
+    name = "mi3d"
+    colour = "#D55E00"
+    dimensions = 3
+    cheaper = "mi"
 
     thirds: int | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._check(
-            {"thirds": self.thirds}, lambda value: isinstance(value, int) and value >= 3, "a whole number from 3"
-        )
+        self.check_whole(3, thirds=self.thirds)
 
     def cost(self, rows: int, columns: int, q: int) -> Cost:
         sets = self._sampled_sets(columns) if self._thirds(columns) else math.comb(columns, 3)
@@ -129,7 +132,11 @@ class MI4D(_Information):
     positions take `MI4DSampled`. `raw` is the mean, over the other columns k < l, of H_ikl + H_jkl − H_kl − H_ijkl.
     """
 
-    name, colour, order, min_columns, cheaper = "mi4d", "#A6761D", 4, 4, "mi4d_sampled"
+    name = "mi4d"
+    colour = "#A6761D"
+    dimensions = 4
+    min_columns = 4
+    cheaper = "mi4d_sampled"
 
     def _information(self, entropies: Entropies) -> np.ndarray:
         pairs = entropies.pair_sums(2, self.name)
@@ -150,14 +157,18 @@ class MI4DSampled(_Information):
             time gives L / 2 pairs. None means 2,000 / L, but at least 4.
     """
 
-    name, colour, order, min_columns = "mi4d_sampled", "#DDAA33", 4, 4
+    name = "mi4d_sampled"
+    colour = "#DDAA33"
+    dimensions = 4
+    min_columns = 4
 
     matchings: int | None = None
     seed: int = 0
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.check_positive(matchings=self.matchings)
+        self.check_whole(1, matchings=self.matchings)
+        self.check_whole(0, seed=self.seed)
 
     def cost(self, rows: int, columns: int, q: int) -> Cost:
         return _cost(self._count(columns) * columns**3 / 4, rows, columns)

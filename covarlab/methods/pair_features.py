@@ -22,7 +22,8 @@ def describe_pairs(sample: Sample, own: np.ndarray, raws: Mapping[str, np.ndarra
     """Of one or two chains' columns, given the methods' raw maps of them. Each feature is columns × columns × channels."""
     size = len(own)
     chain = np.zeros(size, int) if sample.chain is None else sample.chain[own]
-    separation = np.abs(np.subtract.outer(*[sample.places[own].astype(np.float32)] * 2))
+    places = sample.places[own].astype(np.float32)
+    separation = np.abs(np.subtract.outer(places, places))
     separation[np.not_equal.outer(chain, chain)] = _FAR_APART
     traits = workers.call(_whitened_traits, sample.codes[:, own], sample.usual_weights)
     by_column = traits.reshape(len(traits), -1)
@@ -92,5 +93,5 @@ def _whitened_traits(codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
     table = _traits().T[codes]
     mean = np.tensordot(share, table, 1) / (share @ present).clip(1e-9)[:, None]
     table -= mean
-    table *= (present * np.sqrt(share)[:, None])[..., None]
+    table *= np.where(present, np.sqrt(share)[:, None], 0)[..., None]
     return whitened(table.reshape(len(codes), -1), ridge=1).reshape(table.shape)

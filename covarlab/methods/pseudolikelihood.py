@@ -34,7 +34,8 @@ class _Pseudolikelihood(Corrected):
         super().__post_init__()
         self.check_share(identity=self.identity)
         self.check_positive(field_penalty=self.field_penalty, coupling_penalty=self.coupling_penalty)
-        self.check_positive(tolerance=self.tolerance, max_iterations=self.max_iterations)
+        self.check_positive(tolerance=self.tolerance)
+        self.check_whole(1, max_iterations=self.max_iterations)
 
     def cost(self, rows: int, columns: int, q: int) -> Cost:
         size = q * columns
@@ -88,7 +89,9 @@ class PlmDCA(_Pseudolikelihood):
         coupling_penalty: How strongly the couplings are held toward 0, per effective row.
     """
 
-    name, colour, usual_iterations = "plmdca", "#009E73", 25
+    name = "plmdca"
+    colour = "#009E73"
+    usual_iterations = 25
 
     identity: float | None = 0.9
     coupling_penalty: float = 0.01
@@ -125,7 +128,9 @@ class Gremlin(_Pseudolikelihood):
         [[6, 35]]
     """
 
-    name, colour, usual_iterations = "gremlin", "#0077BB", 8
+    name = "gremlin"
+    colour = "#0077BB"
+    usual_iterations = 8
 
     identity: float | None = BY_PRESET
     coupling_penalty: float = 0.2

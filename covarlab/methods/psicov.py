@@ -27,7 +27,9 @@ class Psicov(Corrected):
         penalty: The graphical lasso's, in units of covariance. A larger one sets more couplings to exactly 0.
     """
 
-    name, colour, cheaper = "psicov", "#BB99FF", "mfdca"
+    name = "psicov"
+    colour = "#BB99FF"
+    cheaper = "mfdca"
 
     zpx: bool = BY_PRESET
     penalty: float = 0.001
@@ -36,7 +38,8 @@ class Psicov(Corrected):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.check_positive(penalty=self.penalty, tolerance=self.tolerance, max_iterations=self.max_iterations)
+        self.check_positive(penalty=self.penalty, tolerance=self.tolerance)
+        self.check_whole(1, max_iterations=self.max_iterations)
 
     def cost(self, rows: int, columns: int, q: int) -> Cost:
         size = q * columns
@@ -72,7 +75,7 @@ class Psicov(Corrected):
         """Of all the columns' symbols, with a pseudocount of one for each symbol."""
         q = sample.q
         columns = sample.shape[1]
-        total = weights.sum() + sample.q
+        total = weights.sum() + q
         single = (sample.counts(weights).ravel() + 1) / total
         covariance = pair_counts(sample.codes + q * np.arange(columns), weights / total, q * columns, workers)
         for variable, row in enumerate(covariance):
@@ -95,7 +98,8 @@ class SlPsicov(Corrected):
         density: The share of pairs, above 0 and up to 1, that keep a link. The penalty is searched for to give it.
     """
 
-    name, colour = "slpsicov", "#7766DD"
+    name = "slpsicov"
+    colour = "#7766DD"
 
     identity: float = 0.9
     density: float = 0.35
@@ -106,7 +110,8 @@ class SlPsicov(Corrected):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.check_share(identity=self.identity, density=self.density)
-        self.check_positive(tolerance=self.tolerance, max_iterations=self.max_iterations)
+        self.check_positive(tolerance=self.tolerance)
+        self.check_whole(1, max_iterations=self.max_iterations)
 
     def cost(self, rows: int, columns: int, q: int) -> Cost:
         return Cost(1e-11 * rows * (q * columns) ** 2 + 1.5e-8 * columns**3, 12 * rows * q * columns + 100 * columns**2)

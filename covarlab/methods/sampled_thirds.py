@@ -4,6 +4,7 @@ The sample's error is mostly one term for each column. Those are fitted to the e
 then the pairs that lead the ranking are worked out exactly.
 """
 
+import math
 from collections.abc import Callable, Iterable
 
 import numpy as np
@@ -21,9 +22,9 @@ _PAIRS_PER_TASK = 32
 
 
 def estimate(
-    entropies: Entropies, place: np.ndarray, thirds: int, corrected: Callable[[np.ndarray], np.ndarray]
+    entropies: Entropies, places: np.ndarray, thirds: int, scores_of: Callable[[np.ndarray], np.ndarray]
 ) -> np.ndarray:
-    """In the order of `entropies`, whose columns lie at `place` along the chain. `corrected` turns that into scores."""
+    """In the order of `entropies`, whose columns lie at `places` along the chain. `scores_of` turns that into scores."""
     size = entropies.columns
     singles, pairs = entropies.singles(), entropies.pair_sums(2, "mi3d")
     chosen = np.argsort(singles, kind="stable")[((np.arange(thirds) + 0.5) * size / thirds).astype(int)]
@@ -36,7 +37,7 @@ def estimate(
             each = entropies.extend(prefixes, np.zeros(len(prefixes), np.int64))
             return each.sum(1) - np.take_along_axis(each, prefixes, axis=1).sum(1)
 
-        tasks = np.array_split(np.c_[i, j], -(-len(i) // _PAIRS_PER_TASK))
+        tasks = np.array_split(np.c_[i, j], math.ceil(len(i) / _PAIRS_PER_TASK))
         with Workers("mi3d", len(tasks)) as workers:
             summed = np.concatenate(list(workers.map(triples, tasks)))
         return (known[i] + known[j] - 2 * pairs[i, j] - singles.sum() - summed) / (size - 2)
@@ -48,7 +49,7 @@ def estimate(
     raw = _adjusted(raw, singles, pairs, i, j, exact(i, j))
 
     np.fill_diagonal(raw, np.nan)
-    i, j = _leading(corrected(raw), zpx(apc(raw)), place)
+    i, j = _leading(scores_of(raw), zpx(apc(raw)), places)
     raw[i, j] = raw[j, i] = exact(i, j)
     return raw
 
@@ -85,10 +86,10 @@ def _adjusted(
     return raw + errors + errors.T
 
 
-def _leading(scores: np.ndarray, unweighted: np.ndarray, place: np.ndarray) -> Iterable[np.ndarray]:
+def _leading(scores: np.ndarray, unweighted: np.ndarray, places: np.ndarray) -> Iterable[np.ndarray]:
     """The best pairs at each usual separation; and the worst, since the gap weight measures from the lowest score."""
     size = len(scores)
-    separation = np.subtract.outer(place, place)
+    separation = np.subtract.outer(places, places)
     count = int(_LEADING * size)
     rankings = [(np.where(separation >= least, -scores, np.inf), count) for least in _SEPARATIONS]
     rankings.append((np.where(separation > 0, unweighted, np.inf), size // 5))

@@ -1,4 +1,4 @@
-"""Running methods on a sample, with the presets' treatment of empty and invariant columns."""
+"""Running methods: what it will cost, joining the blocks' fits, and the treatment of empty and invariant columns."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
@@ -89,10 +89,12 @@ def _joined(selection: Selection, blocks: Mapping[Block, Mapping[str, Fit]], met
     fits = {block: own[method.label] for block, own in blocks.items()}
     if len(selection.blocks) == 1:
         return fits[selection.blocks[0]]
-    raw, scores, probability = np.full((3, *[len(selection.columns)] * 2), np.nan)
+    size = len(selection.columns)
+    raw, scores, probability = np.full((3, size, size), np.nan)
     for block, fit in fits.items():
         held = selection.held(block)
-        own = held[np.ix_(*[selection.inside(block)] * 2)]
+        inside = selection.inside(block)
+        own = held[np.ix_(inside, inside)]
         raw[held] = fit.raw[own]
         scores[held] = fit.score[own]
         if fit.probability is not None:
@@ -104,7 +106,7 @@ def _joined(selection: Selection, blocks: Mapping[Block, Mapping[str, Fit]], met
             scores[held] = levelled(scores[held], standard)
     details = [dict(fits[block].details) if block in fits else None for block in selection.blocks]
     within = [
-        _spread(fit.substitutions, selection.inside(block), len(raw))
+        _among_nan(fit.substitutions, selection.inside(block), size)
         for block, fit in fits.items()
         if fit.substitutions is not None and not block.is_between
     ]
@@ -132,13 +134,13 @@ def score(
                 f"{method.label} needs at least {method.min_columns} columns", "Give a longer alignment"
             )
     sample = sample.columns(fitted)
-    block = np.ix_(fitted, fitted)
+    fitted_pairs = np.ix_(fitted, fitted)
     by_label = {method.label: method for method in methods}
 
     @cache
     def fit_of(label: str) -> Fit:
         if known and label in known:
-            return Fit(known[label].raw[block], known[label].score[block])
+            return Fit(known[label].raw[fitted_pairs], known[label].score[fitted_pairs])
         method: Any = by_label[label]
         if isinstance(method, Combined):
             return method.combine(sample, [fit_of(name) for name in method.inputs])
@@ -164,12 +166,12 @@ def _ranked_last(fit: Fit, fitted: np.ndarray, invariant: np.ndarray) -> Fit:
     scores = widened(fit.score, low - step)
     scores[np.logical_or.outer(invariant, invariant) & ~np.isnan(scores)] = low - 2 * step
     probability = None if fit.probability is None else widened(fit.probability, 0.0)
-    substitutions = None if fit.substitutions is None else _spread(fit.substitutions, fitted, len(fitted))
+    substitutions = None if fit.substitutions is None else _among_nan(fit.substitutions, fitted, len(fitted))
     return Fit(widened(fit.raw, 0.0), scores, fit.details, probability, substitutions)
 
 
-def _spread(values: np.ndarray, at: np.ndarray, size: int) -> np.ndarray:
+def _among_nan(values: np.ndarray, at: np.ndarray, size: int) -> np.ndarray:
     """Values for some columns, and NaN for the rest."""
-    spread = np.full((size, values.shape[1]), np.nan)
-    spread[at] = values
-    return spread
+    whole = np.full((size, values.shape[1]), np.nan)
+    whole[at] = values
+    return whole

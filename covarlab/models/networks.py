@@ -1,7 +1,7 @@
 """Reading and running the small fitted networks. `fitting/` trains them.
 
-Each is an ensemble of five members, and each member was fitted without one fifth of the SCOP folds. Users get the
-mean of all five. Benchmarks use the one that never saw a family's fold.
+Each is an ensemble of five members, and each member was fitted without one fifth of the SCOP folds, or of the
+clusters of relatives. Users get the mean of all five. Benchmarks use the one that never saw a family.
 """
 
 import hashlib
@@ -77,7 +77,11 @@ def digests(names: Iterable[str]) -> dict[str, str]:
 def load(name: str, member: int | None = None) -> Network:
     """A network as its file now has it, with every member or just one."""
     network = _parsed(name, path_of(name).read_bytes())
-    return network if member is None else replace(network, members=[network.members[member]])
+    if member is None:
+        return network
+    if member >= len(network.members):
+        raise InputError(f"{name} has no member {member}. Give one from 0 to {len(network.members) - 1}, or None.")
+    return replace(network, members=[network.members[member]])
 
 
 @lru_cache(8)  # by content, so a file that is fitted again is read again

@@ -69,3 +69,23 @@ def test_settings_are_used_and_recorded():
         cl.analyze(INPUTS / "clean.fasta", methods=["mi", cl.MI(identity=0.5)])
     with pytest.raises(ValueError, match="a share"):
         cl.MI(identity=90)
+
+
+@pytest.mark.parametrize(
+    ("method", "setting", "value"),
+    [
+        *((method, "max_iterations", 1e4) for method in (cl.Gremlin, cl.PlmDCA, cl.Psicov, cl.SlPsicov)),
+        (cl.MI4DSampled, "matchings", 2.5),
+        (cl.MI4DSampled, "seed", -1),
+        (cl.Consensus, "member", -1),
+    ],
+)
+def test_a_count_must_be_a_whole_number(method, setting, value):
+    with pytest.raises(cl.InputError, match=f"{setting}={value} must be a whole number"):
+        method(**{setting: value})
+    assert getattr(method(**{setting: np.int64(3)}), setting) == 3
+
+
+def test_a_member_that_the_network_lacks_is_refused():
+    with pytest.raises(cl.InputError, match=r"no member 5\. Give one from 0 to 4"):
+        cl.analyze(fasta(ROWS), methods=cl.Consensus(member=5))
