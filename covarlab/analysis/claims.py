@@ -14,7 +14,9 @@ from covarlab.analysis.ranking import top_pairs
 from covarlab.methods.corrections import apc, zpx
 from covarlab.result.layout import check_method, need_structure
 
-PRINCIPLES = (("mi", "mi3d"), ("slpsicov",), ("plmdca", "gremlin"), ("hppca",))
+_MI = ["mi", "mi3d"]
+_POTTS = ["plmdca", "gremlin"]
+PRINCIPLES = (_MI, ["slpsicov"], _POTTS, ["hppca"])
 _COMPARED = [method for group in PRINCIPLES for method in group]
 
 
@@ -49,17 +51,22 @@ def _measures(result: xr.Dataset) -> dict[tuple[str, str], float]:
     shared = overlap(result).to_pandas()
     across = [shared.loc[a, b] for one, other in combinations(PRINCIPLES, 2) for a in one for b in other]
     closed = transitivity(result, [result.sizes["i"]]).isel(pairs=0).to_pandas()
-    matches, differ = "3D MI matches plmDCA and GREMLIN", "principles overlap by under 65%"
-    return {
-        **{(matches, f"precision, mi3d − {rival}"): own["mi3d"] - own[rival] for rival in PRINCIPLES[2]},
-        (differ, "0.65 − the mean overlap"): 0.65 - np.mean(across),
-        (differ, "0.65 − the greatest overlap"): 0.65 - max(across),
-        ("MI has higher transitivity", "MI − the others"): closed[_COMPARED[:2]].mean() - closed[_COMPARED[2:]].mean(),
-        **{
-            ("ZPX helps every method", f"precision of {m}, with − without"): with_zpx[m] - without[m] for m in _COMPARED
-        },
-        **{("merging helps", f"precision, merged − {m}"): own["merged"] - own[m] for m in ("mi3d", *PRINCIPLES[2])},
-    }
+
+    measures = {}
+    for rival in _POTTS:
+        measures["3D MI matches plmDCA and GREMLIN", f"precision, mi3d − {rival}"] = own["mi3d"] - own[rival]
+    measures["principles overlap by under 65%", "0.65 − the mean overlap"] = 0.65 - np.mean(across)
+    measures["principles overlap by under 65%", "0.65 − the greatest overlap"] = 0.65 - max(across)
+    measures["MI has higher transitivity", "MI − the others"] = (
+        closed[_MI].mean() - closed.drop([*_MI, "merged"]).mean()
+    )
+    for method in _COMPARED:
+        measures["ZPX helps every method", f"precision of {method}, with − without"] = (
+            with_zpx[method] - without[method]
+        )
+    for method in ("mi3d", *_POTTS):
+        measures["merging helps", f"precision, merged − {method}"] = own["merged"] - own[method]
+    return measures
 
 
 def _precisions(result: xr.Dataset) -> dict[str, float]:

@@ -14,14 +14,19 @@ from covarlab.result import kinds
 from covarlab.result.layout import POTTS, check_method, methods_of, need_structure, with_probability
 from covarlab.result.structures import each_structure
 
-# A pair among the top L is confident from this probability or, if the method gives none, so far above its noise.
-_PROBABILITY, _SPREADS = 0.4, 5
+_PROBABILITY = 0.4  # from which a pair among the top L is confident
+_SPREADS = 5  # or, if the method gives none, so far above its noise
 _REACH = 4  # positions: the standard deviation of the bell that weighs the pairs around a position
 _FEWEST_AROUND = 2  # pairs
 
-# A stretch disagrees if it is this long, has so many pairs of which so few touch, and the rest agrees this well.
-_SHORTEST, _FEWEST_PAIRS, _POOR, _GOOD = 20, 12, 0.3, 0.6
-_LOW_SUPPORT, _BRIDGED = 0.4, 5  # its positions' support is low, but for runs of up to so many
+
+# What it takes for a stretch to disagree with the family.
+_LOW_SUPPORT = 0.4  # its positions' support is below this
+_BRIDGED = 5  # but for runs of up to so many
+_SHORTEST = 20  # positions
+_FEWEST_PAIRS = 12
+_POOR = 0.3  # the greatest share of its pairs that touch
+_GOOD = 0.6  # the least share of the other pairs that do
 
 
 def compare_structures(

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import xarray as xr
 
-from covarlab.analysis.refitting import fitted_model
+from covarlab.analysis.refitting import fitted_model, scored_blocks
 from covarlab.methods.pseudolikelihood import Gremlin
 from covarlab.methods.scoring import fitted_columns
 from covarlab.models import networks, tolerance
@@ -34,8 +34,8 @@ class Stretch:
 
 def stretches(result: xr.Dataset) -> Iterator[Stretch]:
     selection = layout.selection_of(result)
-    for block, record in zip(selection.blocks, settings_of(result).blocks, strict=True):
-        if not (block.is_between or record.unscored):
+    for block in scored_blocks(result):
+        if not block.is_between:
             sample = selection.sample(block)
             is_known = fitted_columns(sample) & (sample.codes[0] != sample.alphabet.gap)
             for chain in sample.chains:
@@ -67,8 +67,7 @@ def potts_changes(result: xr.Dataset) -> np.ndarray:
     """
     selection = layout.selection_of(result)
     kept = layout.substitutions_of(result)
-    blocks = zip(selection.blocks, settings_of(result).blocks, strict=True)
-    if kept is not None and not any(block.is_between and not record.unscored for block, record in blocks):
+    if kept is not None and not any(block.is_between for block in scored_blocks(result)):
         return kept
     model = mutation_model(result)
     changes = model.substitutions(reference_row(selection, model))
@@ -90,6 +89,6 @@ def protein_evidence(result: xr.Dataset, potts: np.ndarray) -> Iterator[tuple[St
             if (is_mapped := residues >= 0).any():
                 features, near = surroundings(chain)
                 features = {name: np.where(is_mapped[:, None], own[residues], np.nan) for name, own in features.items()}
-                near = near[np.ix_(residues, residues)] * np.outer(is_mapped, is_mapped)
+                near = np.where(np.outer(is_mapped, is_mapped), near[np.ix_(residues, residues)], 0)
                 evidence = replace(evidence, structure=features, near=near)
         yield stretch, evidence

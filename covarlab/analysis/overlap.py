@@ -1,6 +1,4 @@
-"""Where methods agree (Table 1)."""
-
-from collections.abc import Mapping
+"""Where methods agree (Clark et al., Table 1)."""
 
 import numpy as np
 import pandas as pd
@@ -21,12 +19,8 @@ def agreement(result: xr.Dataset, n: int | None = None, *, min_separation: int =
         A row for each pair (i, j) in some method's top `n`, and a column of True or False for each method.
     """
     n = how_many(result, n)
-    return membership(result, {method: ranked(result, method, min_separation, n) for method in methods_of(result)})
-
-
-def membership(result: xr.Dataset, tops: Mapping[str, np.ndarray]) -> pd.DataFrame:
-    """`agreement`, from each method's array offsets."""
     size = result.sizes["i"]
+    tops = {method: ranked(result, method, min_separation, n) for method in methods_of(result)}
     keys = {method: a * size + b for method, (a, b) in tops.items()}
     union = np.unique(np.concatenate(list(keys.values())))
     index = pd.MultiIndex.from_arrays(result.i.values[np.array(divmod(union, size))], names=["i", "j"])

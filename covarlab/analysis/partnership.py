@@ -20,7 +20,7 @@ from covarlab.result.layout import selection_of
 from covarlab.work import Workers
 
 SIGNIFICANT = 0.05
-FEWEST_ROWS = 20  # effective ones
+FEWEST_EFFECTIVE = 20  # rows
 MOST_ROWS = 2500  # in a test; deeper alignments are thinned
 MOST_MATCHED = 1500  # in the test that repeats the matching
 _LEAST_WITHIN_SPECIES = 0.25  # of the rows' variation; with less, pairing anew within species changes too little
@@ -105,7 +105,7 @@ def partnership_in(selection: Selection, seed: int) -> Partnership:
 
 def _tests(two: TwoChains, rng: np.random.Generator, workers: Workers) -> list[_Test]:
     """Every test that applies to two chains; none if they have too few rows."""
-    if two.effective_rows < FEWEST_ROWS:
+    if two.effective_rows < FEWEST_EFFECTIVE:
         return []
     gap = two.selection.alignment.alphabet.gap
     rows = two.rows if len(two.rows) <= MOST_ROWS else two.rows[thinned(two.joined, MOST_ROWS)]
@@ -159,7 +159,7 @@ def _verdict(two: TwoChains, tests: list[_Test], p: float, needs_names: bool) ->
     matched = _matched_rows(two)
     matching = f" Paralog matching chose {matched:,} of the pairs, which itself creates covariation." if matched else ""
     if not tests:
-        return f"Too few rows to tell whether the chains covary: {depth}, where {FEWEST_ROWS} effective are needed.{matching}"
+        return f"Too few rows to tell whether the chains covary: {depth}, where {FEWEST_EFFECTIVE} effective are needed.{matching}"
 
     def described(test: _Test) -> str:
         thinning = f", on {test.rows:,} of the rows" if test.rows < len(two.rows) - 1 else ""

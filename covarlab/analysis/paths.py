@@ -84,12 +84,15 @@ def _detour(starts: np.ndarray, ends: np.ndarray, lengths: np.ndarray, a: int, b
         for edge in range(starts[node], starts[node + 1]):
             other = ends[edge]
             if so_far + lengths[edge] < reach[other] and (node, other) != (a, b):
-                reach[other], previous[other] = so_far + lengths[edge], node
+                reach[other] = so_far + lengths[edge]
+                previous[other] = node
                 heapq.heappush(waiting, (reach[other], other))
+    if not waiting:  # there is no way
+        return np.inf, np.empty(0, np.int64)
     nodes = [b]
-    while waiting and nodes[-1] != a:
+    while nodes[-1] != a:
         nodes.append(previous[nodes[-1]])
-    return reach[b], np.array(nodes[::-1] if waiting else nodes[:0])
+    return reach[b], np.array(nodes[::-1])
 
 
 def _path_summary(pairs: np.ndarray, distance: np.ndarray, scores: np.ndarray) -> list[float]:

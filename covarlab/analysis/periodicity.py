@@ -1,4 +1,4 @@
-"""Score against separation inside helices and strands (Figure 3)."""
+"""Score against separation inside helices and strands (Clark et al., Figure 3)."""
 
 import numpy as np
 import pandas as pd

@@ -34,7 +34,8 @@ NOT_BETWEEN = "This says nothing about contacts between the chains."
 ANOTHER_TEST = (
     "Whether the chains covary at all is another test, that of the interface: wrongly paired rows are as deep."
 )
-MOST_EXACT, _WEIGHED = 15_000, 4000  # in a deeper alignment than the first, only about the second are weighed
+MOST_EXACT = 15_000  # rows
+_WEIGHED = 4000  # about so many rows are weighed in an alignment that is deeper
 SIGNAL_P = 0.001  # real families lie far below it
 FEWEST_FOR_SIGNAL = 20  # effective rows; with fewer, a real family may show none either
 

@@ -8,6 +8,7 @@ from covarlab.methods.base import Method
 from covarlab.methods.pseudolikelihood import Gremlin, PlmDCA
 from covarlab.methods.scoring import TIME_LIMIT, check_cost, fitted_columns
 from covarlab.models.potts import PottsModel
+from covarlab.msa.selection import Block
 from covarlab.result.layout import check_method, selection_of
 from covarlab.result.settings import settings_of
 from covarlab.work import Cost
@@ -35,13 +36,19 @@ def potts_model(result: xr.Dataset, method: str = "gremlin") -> PottsModel:
     return fitted_model(result, settings_of(result).rebuilt(check_method(result, method))[0])
 
 
+def scored_blocks(result: xr.Dataset) -> list[Block]:
+    """The blocks of a result's selection, but for those that were left NaN."""
+    blocks = zip(selection_of(result).blocks, settings_of(result).blocks, strict=True)
+    return [block for block, record in blocks if not record.unscored]
+
+
 def fitted_model(result: xr.Dataset, fitter: Method) -> PottsModel:
     """A Potts method's model of the rows and columns that a result scored."""
     if not isinstance(fitter, Gremlin | PlmDCA):
         raise InputError(f"{fitter.label} fits no Potts model. Analyze with gremlin or plmdca, and name that.")
     made = settings_of(result)
     selection = selection_of(result)
-    blocks = [block for block, record in zip(selection.blocks, made.blocks, strict=True) if not record.unscored]
+    blocks = scored_blocks(result)
     check_cost([fitter], [selection.shape(block) for block in blocks], made.alphabet, 10 * TIME_LIMIT)
     samples, columns = {}, {}
     for block in blocks:
@@ -58,9 +65,8 @@ def fitted_model(result: xr.Dataset, fitter: Method) -> PottsModel:
     }
     shape = len(used), len(made.alphabet.symbols)
     copies = 1 if len(blocks) == 1 else 2
-    Cost(0, 4 * copies * np.prod(shape, dtype=float) ** 2).check(
-        "This model", "Analyze one domain at a time.", TIME_LIMIT
-    )
+    memory = 4 * copies * np.prod(shape, dtype=float) ** 2
+    Cost(0, memory).check("This model", "Analyze one domain at a time.", TIME_LIMIT)
     if len(blocks) == 1:
         own = fitter.model(samples[blocks[0]])
         return PottsModel(
@@ -69,7 +75,8 @@ def fitted_model(result: xr.Dataset, fitter: Method) -> PottsModel:
 
     fields, couplings = np.zeros(shape), np.zeros(shape * 2, np.float32)
     for block in blocks:
-        sample, own = samples[block], fitter.model(samples[block])
+        sample = samples[block]
+        own = fitter.model(sample)
         inside = np.flatnonzero(np.isin(columns[block], used))
         at = np.searchsorted(used, columns[block][inside])
         a, b = np.nonzero(selection.held(block)[np.ix_(used[at], used[at])])

@@ -109,11 +109,12 @@ class _Reference:
         self.start = int(effects.attrs["start"])
         self._gap = alphabet.gap
 
-    def verdicts(self, positions: np.ndarray, letters: np.ndarray) -> np.ndarray:
+    def agreement(self, positions: np.ndarray, letters: np.ndarray) -> np.ndarray:
         """1 for each letter that it has there, −1 for each that it contradicts, and 0 where either is unknown."""
         inside = (self.start <= positions) & (positions < self.start + len(self.codes))
         there = np.where(inside, self.codes[np.where(inside, positions - self.start, 0)], self._gap)
-        return np.where(there == letters, 1, -1) * (there != self._gap) * (letters != self._gap)
+        is_unknown = (there == self._gap) | (letters == self._gap)
+        return np.where(is_unknown, 0, np.where(there == letters, 1, -1))
 
     def best_offset(self, numbers: np.ndarray, letters: np.ndarray) -> int:
         """What to add to the numbers so that the letters fit best; 0 unless that is more than luck."""
@@ -121,13 +122,13 @@ class _Reference:
         if (letters == self._gap).all():
             raise InputError("it has no wild-type letters by which to check its numbering. Add them, or give offset=")
         offsets = [0, *range(max(self.start - numbers.max(), -100_000), self.start + len(self.codes) - numbers.min())]
-        fits = {offset: self.verdicts(numbers + offset, letters).sum() for offset in offsets}
+        fits = {offset: self.agreement(numbers + offset, letters).sum() for offset in offsets}
         most = max(fits.values())
         best = [offset for offset, fit in fits.items() if fit == most]
-        verdicts = self.verdicts(numbers + best[0], letters)
-        if len(best) > 1 and best[0] != 0 and verdicts.min() >= 0:
+        agreement = self.agreement(numbers + best[0], letters)
+        if len(best) > 1 and best[0] != 0 and agreement.min() >= 0:
             raise InputError(f"its letters fit the reference in several ways. Give offset= as one of {best[:5]}")
-        by_chance = len(self.codes) * float(self._gap) ** -np.count_nonzero(verdicts > 0)
+        by_chance = len(self.codes) * float(self._gap) ** -np.count_nonzero(agreement > 0)
         return best[0] if by_chance < _BY_CHANCE else 0
 
 
@@ -135,7 +136,8 @@ def _positions(
     effects: xr.Dataset, rows: pd.DataFrame, alphabet: Alphabet, offset: int | None
 ) -> tuple[np.ndarray, int | None]:
     """Each row's position, and the offset that gives them, which is None for the structure's numbers."""
-    reference, own = _Reference(effects, alphabet), _codes(rows["own"], alphabet)
+    reference = _Reference(effects, alphabet)
+    own = _codes(rows["own"], alphabet)
     may_follow_structure = offset is None and (effects.pdb_residue_i != "").any()
     readings: dict[int | None, np.ndarray] = {}
     if rows["number"].str.fullmatch(r"-?\d+").all() and (rows["chain"].isna().all() or not may_follow_structure):
@@ -147,8 +149,8 @@ def _positions(
     if not readings:
         raise InputError("its numbers have insertion codes, which need a structure. Number it along the reference")
 
-    found = max(readings, key=lambda key: reference.verdicts(readings[key], own).sum())
-    wrong = reference.verdicts(readings[found], own) < 0
+    found = max(readings, key=lambda key: reference.agreement(readings[key], own).sum())
+    wrong = reference.agreement(readings[found], own) < 0
     if wrong.any():
         letters = [effects.attrs["sequence"][position - reference.start] for position in readings[found][wrong]]
         how = "by the structure's numbers" if found is None else f"with the offset {found}"
@@ -164,9 +166,5 @@ def _by_structure(effects: xr.Dataset, rows: pd.DataFrame, outside: int) -> np.n
     by_label = dict(zip(effects.pdb_residue_i.values.tolist(), effects.i.values.tolist(), strict=True))
     first_chain = next(filter(None, by_label)).rpartition(":")[0]
     chains = rows["chain"].astype(object).where(rows["chain"].notna(), first_chain)
-    return np.array(
-        [
-            by_label.get(f"{chain}:{number.upper()}", outside)
-            for chain, number in zip(chains, rows["number"], strict=True)
-        ]
-    )
+    labels = [f"{chain}:{number.upper()}" for chain, number in zip(chains, rows["number"], strict=True)]
+    return np.array([by_label.get(label, outside) for label in labels])

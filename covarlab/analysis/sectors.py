@@ -18,7 +18,8 @@ from covarlab.work import Workers
 MOST_SECTORS = 10  # unless more are asked for
 _MOST_COLUMN_GAPS, _MOST_ROW_GAPS = 0.4, 0.2
 _FEWEST_COLUMNS = 5
-_NULL_SIZE, _LEAST_NULL_ROWS = 5e8, 1000  # the first is rows × columns²
+_NULL_SIZE = 5e8  # rows × columns²
+_LEAST_NULL_ROWS = 1000
 
 
 def sectors(result: xr.Dataset, n: int | None = None) -> xr.Dataset:

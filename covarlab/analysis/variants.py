@@ -49,11 +49,11 @@ def score_variants(result: xr.Dataset, variants: str | Iterable[str]) -> pd.Data
     single = effect.reindex(i=sequence).values
     sums = [sum((single[:, i - reader.start, code] for i, code in own), np.zeros(len(single))) for own in changes]
     table = pd.DataFrame(sums, pd.Index(names, name="variant"), effect.predictor.values.tolist(), dtype=float)
-    table["epistasis"] = 0 * table["potts"].abs()
+    table["epistasis"] = np.where(np.isfinite(table["potts"]), 0.0, np.nan)
     several = [k for k, own in enumerate(changes) if len(own) > 1 and np.isfinite(table["potts"].iloc[k])]
     if several:
-        together = _Epistasis(result)
-        values = [sum(together.of(a, b) for a, b in combinations(changes[k], 2)) for k in several]
+        epistasis = _Epistasis(result)
+        values = [sum(epistasis.of(a, b) for a, b in combinations(changes[k], 2)) for k in several]
         table.iloc[several, -1] = values
     return table.assign(potts=table["potts"] + table["epistasis"])
 
@@ -77,17 +77,18 @@ def compensation(result: xr.Dataset, variant: str, n: int = 10) -> pd.DataFrame:
     if len(changes) != 1:
         raise InputError(f"{variant!r} must be one substitution, to another residue.")
     ((position, code),) = changes
-    model = _Epistasis(result)
-    if position not in model.columns or position not in result.indexes["i"]:
+    epistasis = _Epistasis(result)
+    model = epistasis.model
+    if position not in epistasis.columns or position not in result.indexes["i"]:
         raise InputError(f"Position {position} was not scored, or is nearly all gaps, so nothing is known of it.")
-    epistasis = model.with_all((position, code))[:, :-1]
-    best = epistasis.argmax(1)
-    alone = model.model.substitutions(model.row).values
+    gains = epistasis.with_all((position, code))[:, :-1]
+    best = gains.argmax(1)
+    alone = model.substitutions(epistasis.row).values
     table = pd.DataFrame(
         {
-            "j": model.model.positions,
-            "mutant": [model.model.letters[k] for k in best],
-            "epistasis": epistasis.max(1),
+            "j": model.positions,
+            "mutant": [model.letters[k] for k in best],
+            "epistasis": gains.max(1),
             "alone": alone[np.arange(len(best)), best],
         }
     )
@@ -95,7 +96,7 @@ def compensation(result: xr.Dataset, variant: str, n: int = 10) -> pd.DataFrame:
     offsets = layout.index_of(result, table["j"].to_numpy())
     return table.assign(
         partner=residue_names(result)[offsets] + table["mutant"].to_numpy(str),
-        together=alone[model.columns[position], code] + table["alone"] + table["epistasis"],
+        together=alone[epistasis.columns[position], code] + table["alone"] + table["epistasis"],
         distance=nearest(result)[layout.index_of(result, position), offsets],
     ).set_index("j")[["mutant", "partner", "epistasis", "alone", "together", "distance"]]
 
@@ -112,12 +113,14 @@ class _Epistasis:
 
     def with_all(self, change: Change) -> np.ndarray:
         """Between one substitution and every other: positions × letters."""
-        a = self.columns[change[0]]
-        difference = self._couplings[a, change[1]].astype(float) - self._couplings[a, self._own[a]]
+        position, code = change
+        a = self.columns[position]
+        difference = self._couplings[a, code].astype(float) - self._couplings[a, self._own[a]]
         return difference - np.take_along_axis(difference, self._own[:, None], axis=1)
 
     def of(self, first: Change, second: Change) -> float:
-        return self.with_all(first)[self.columns[second[0]], second[1]]
+        position, code = second
+        return self.with_all(first)[self.columns[position], code]
 
 
 class _Reader:
@@ -134,35 +137,41 @@ class _Reader:
         if substitutions is None:
             raise InputError(f"Can't read {variant!r} as a variant. Write it like M180T, E:S195A or E102K,G236S.")
         try:
-            changes = [self._change(own) for own in substitutions]
+            changes = [self._change(typed) for typed in substitutions]
         except InputError as error:
             raise InputError(f"{variant}: {error}") from None
         if len({position for position, _ in changes}) < len(changes):
-            raise InputError(f"{variant} changes one position twice. Give each as a variant of its own.")
-        return [change for change, own in zip(changes, substitutions, strict=True) if change[1] != self._code(own.own)]
+            raise InputError(f"{variant} changes one position twice. Give each as a variant of its typed.")
+        return [
+            change for change, typed in zip(changes, substitutions, strict=True) if change[1] != self._code(typed.own)
+        ]
 
     def _code(self, letter: str) -> int:
         return int(self._alphabet.encode(letter)[0])
 
-    def _change(self, own: Substitution) -> Change:
-        if self._code(own.mutant) == self._alphabet.gap:
-            raise InputError(f"{own.mutant!r} is none of {self._alphabet.residues}. Only substitutions are predicted.")
-        if own.chain is None and own.number.lstrip("-").isdigit():
-            position = int(own.number)
+    def _change(self, typed: Substitution) -> Change:
+        if self._code(typed.mutant) == self._alphabet.gap:
+            raise InputError(
+                f"{typed.mutant!r} is none of {self._alphabet.residues}. Only substitutions are predicted."
+            )
+        if typed.chain is None and typed.number.lstrip("-").isdigit():
+            position = int(typed.number)
         else:
-            position = find_residue(self._result, own.number if own.chain is None else f"{own.chain}:{own.number}")
+            position = find_residue(
+                self._result, typed.number if typed.chain is None else f"{typed.chain}:{typed.number}"
+            )
         last = self.start + len(self.sequence) - 1
         if not self.start <= position <= last:
-            raise InputError(f"the reference runs from {self.start} to {last}.{self._hint(own)}")
+            raise InputError(f"the reference runs from {self.start} to {last}.{self._hint(typed)}")
         actual = self.sequence[position - self.start]
-        if self._code(actual) != self._code(own.own):
-            raise InputError(f"the reference has {actual} there, not {own.own}.{self._hint(own)}")
-        return position, self._code(own.mutant)
+        if self._code(actual) != self._code(typed.own):
+            raise InputError(f"the reference has {actual} there, not {typed.own}.{self._hint(typed)}")
+        return position, self._code(typed.mutant)
 
-    def _hint(self, own: Substitution) -> str:
+    def _hint(self, typed: Substitution) -> str:
         """People know residues by the structure's numbers."""
         for label, letter in zip(self._result.pdb_residue_i.values, self._result.residue_i.values, strict=True):
             chain, _, number = label.rpartition(":")
-            if own.chain is None and (number, letter) == (own.number, own.own):
-                return f" For the structure's numbering, write {chain}:{own.own}{own.number}{own.mutant}."
+            if typed.chain is None and (number, letter) == (typed.number, typed.own):
+                return f" For the structure's numbering, write {chain}:{typed.own}{typed.number}{typed.mutant}."
         return " Check the numbering."

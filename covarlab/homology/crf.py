@@ -126,8 +126,10 @@ def marginals(odds: np.ndarray) -> tuple[np.ndarray, float]:
         up[:] = 0
         for j in range(columns - 1, -1, -1):
             part = own[j + 1, 2] / (here[j + 1, 2] + 1e-300)
-            opened, extended = part * odds[OPEN_ACROSS, i, j], part * odds[EXTEND_ACROSS, i, j] * here[j, 2]
-            moves[OPEN_ACROSS, i, j], moves[EXTEND_ACROSS, i, j] = opened * (here[j, 0] + here[j, 1]), extended
+            opened = part * odds[OPEN_ACROSS, i, j]
+            extended = part * odds[EXTEND_ACROSS, i, j] * here[j, 2]
+            moves[OPEN_ACROSS, i, j] = opened * (here[j, 0] + here[j, 1])
+            moves[EXTEND_ACROSS, i, j] = extended
             own[j, 0] += opened * here[j, 0]
             own[j, 1] += opened * here[j, 1]
             own[j, 2] += extended

@@ -1,1 +1,1 @@
-"""The Potts model with its solver and sampler, the graphical lasso, and the fitted networks."""
+"""The mathematics under the methods and the analyses, on arrays: models, their solvers, and the fitted networks."""

@@ -118,7 +118,8 @@ def _expected(
         for node in range(len(parent) - 2, -1, -1):
             if if_redrawn[node] == 0:
                 continue
-            above, keep, change = parent[node], 1 - redraw[node], redraw[node]
+            above = parent[node]
+            keep, change = 1 - redraw[node], redraw[node]
             redrawn = 0.0  # the chance that the column was drawn anew on this branch
             for residue in range(residues):
                 kept = keep * below[node, residue]

@@ -60,13 +60,13 @@ def log_odds(network: Network, pairs: Features, positions: Features, depth: floa
     """That each pair touches: the mean of the members' calibrated opinions. `depth` is the effective rows."""
     along = network.inputs("positions", positions)
     size = len(along)
-    extra = 0, -size % _MULTIPLE
-    between = np.pad(network.inputs("pairs", pairs), [extra, extra, (0, 0)])
+    padding = 0, -size % _MULTIPLE
+    between = np.pad(network.inputs("pairs", pairs), [padding, padding, (0, 0)])
     total = np.zeros((size, size))
     # The workers already use every core, and BLAS's own threads would spin against them.
     with threadpool_limits(1, "blas"):
         for member in network.members:
-            centred = np.pad(along - member["centre"], [extra, (0, 0)])
+            centred = np.pad(along - member["centre"], [padding, (0, 0)])
             one_way = forward(Layers(member, workers), network.architecture["steps"], between, centred)[:size, :size, 0]
             total += calibrated((one_way + one_way.T) / 2, size, depth, member["calibration"])
     return total / len(network.members)
@@ -74,7 +74,8 @@ def log_odds(network: Network, pairs: Features, positions: Features, depth: floa
 
 def calibrated(logits: np.ndarray, length: Any, depth: Any, weights: np.ndarray) -> np.ndarray:
     """A line whose offset, slope and bend each depend on the chain's length and the family's depth."""
-    longer, deeper = np.log(np.clip(length, 40, 1000) / 250), np.log(np.clip(depth, 1, 3000) / 100) / 2
+    longer = np.log(np.clip(length, 40, 1000) / 250)
+    deeper = np.log(np.clip(depth, 1, 3000) / 100) / 2
     offset, slope, bend = (own[0] + own[1] * longer + own[2] * deeper + own[3] * deeper**2 for own in weights)
     return logits + offset + slope * logits + bend * np.sqrt(1 + logits**2)
 

@@ -42,7 +42,7 @@ def shrink(covariance: np.ndarray, workers: Workers) -> float:
 
 
 def graphical_lasso(
-    sample: np.ndarray,
+    observed: np.ndarray,
     penalty: float,
     groups: np.ndarray,
     tolerance: float,
@@ -52,20 +52,20 @@ def graphical_lasso(
 ) -> Solution:
     """Minimise −ln det Θ + tr(SΘ) + penalty Σ|Θ|, with Θ held at 0 between variables of one group.
 
-    It has converged when a sweep moves no entry of W by `tolerance` × penalty. `start` is the solution at a
-    larger penalty. The work is done in the precision of `sample`.
+    S is the `observed` covariance, in whose precision the work is done. It has converged when a sweep moves no entry
+    of W by `tolerance` × penalty. `start` is the solution at a larger penalty.
     """
     if start is None:
-        covariance = sample + np.eye(len(sample), dtype=sample.dtype) * penalty
-        regressions = np.zeros_like(sample)
+        covariance = observed + np.eye(len(observed), dtype=observed.dtype) * penalty
+        regressions = np.zeros_like(observed)
     else:
-        covariance = sample + penalty / start.penalty * (start.covariance - sample)
+        covariance = observed + penalty / start.penalty * (start.covariance - observed)
         regressions = start.regressions.copy()
     moved = penalty
     for _ in range(max_iterations):
         accuracy = 0.1 * max(min(moved, penalty) / 10, tolerance * penalty)  # no finer than the sweeps need
-        problem = sample, covariance, regressions, groups, penalty, accuracy
-        moved = max(workers.call(_sweep, *problem, *part) for part in spans(len(sample), 20 * len(sample)))
+        problem = observed, covariance, regressions, groups, penalty, accuracy
+        moved = max(workers.call(_sweep, *problem, *part) for part in spans(len(observed), 20 * len(observed)))
         if moved < tolerance * penalty:
             return Solution(covariance, regressions, penalty)
     raise ConvergenceError(
@@ -75,7 +75,7 @@ def graphical_lasso(
 
 @kernel
 def _sweep(
-    sample: np.ndarray,
+    observed: np.ndarray,
     covariance: np.ndarray,
     regressions: np.ndarray,
     groups: np.ndarray,
@@ -85,26 +85,26 @@ def _sweep(
     end: int,
 ) -> float:
     """Solve each variable's lasso on those that are active, until no other wants to be. Returns W's largest change."""
-    size = len(sample)
+    size = len(observed)
     fitted = np.empty(size, covariance.dtype)
     active = np.empty(size, np.int64)
     moved = 0.0
     for j in range(first, end):
         beta = regressions[j]
-        fitted[:] = sample[j]
+        fitted[:] = observed[j]
         solved = False
         for _ in range(100):
             count = 0
             newcomers = False
             for k in range(size):
-                wants_in = groups[k] != groups[j] and abs(sample[j, k] - fitted[k]) > penalty + accuracy
+                wants_in = groups[k] != groups[j] and abs(observed[j, k] - fitted[k]) > penalty + accuracy
                 if beta[k] != 0 or wants_in:
                     active[count] = k
                     count += 1
                     newcomers |= beta[k] == 0
             if solved and not newcomers:
                 break
-            solved = _lasso(covariance, sample[j], beta, active[:count], penalty, accuracy)
+            solved = _lasso(covariance, observed[j], beta, active[:count], penalty, accuracy)
             fitted[:] = 0
             for k in active[:count]:
                 if beta[k] != 0:

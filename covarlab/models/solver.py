@@ -118,7 +118,8 @@ class Solution:
         """What a function makes of each pair's table: columns × columns. It is given a part of a long J at a time."""
         values = np.empty((self.columns,) * 2)
         is_held_whole = not isinstance(self.point.space, RowSpace)
-        parts = np.array_split(np.arange(self.columns), 2 if is_held_whole else max(2, -(-self.columns // _PART)))
+        count = 2 if is_held_whole else max(2, math.ceil(self.columns / _PART))
+        parts = np.array_split(np.arange(self.columns), count)
         for own in map(np.concatenate, combinations(parts, 2)):
             values[np.ix_(own, own)] = of_tables(self.tables(own))
         return values

@@ -49,7 +49,8 @@ def from_alignment(
     codes: np.ndarray, weights: np.ndarray, places: np.ndarray, potts: np.ndarray, local: Network
 ) -> Evidence:
     """From one chain's rows, the reference first, and the Potts model's change for each substitution: L × 20."""
-    own, gap = codes[0], PROTEIN.gap
+    own = codes[0]
+    gap = PROTEIN.gap
     is_own = np.eye(gap + 1)[own, :gap]
     identity = identity_to(codes, 0, gap)
     profiles = []
