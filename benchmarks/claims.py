@@ -4,7 +4,8 @@ import numpy as np
 import xarray as xr
 
 import covarlab as cl
-from benchmarks.families import family, in_parallel, index, markdown
+from benchmarks.families import family, index
+from benchmarks.running import in_parallel, markdown
 
 
 def analyze(job: tuple[str, int]) -> xr.Dataset:

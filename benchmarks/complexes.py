@@ -39,7 +39,8 @@ def complex_of(job: tuple[str, int, bool]) -> Complex:
     (block,) = selection.blocks
     sample = selection.sample(block)
     if at_random:
-        codes, second = sample.codes.copy(), sample.chains[1]
+        codes = sample.codes.copy()
+        second = sample.chains[1]
         codes[1:, second] = np.random.default_rng(0).permutation(codes[1:, second])
         sample = replace(sample, codes=codes)
     kept = fitted_columns(sample)

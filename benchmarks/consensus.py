@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 
 import covarlab as cl
-from benchmarks.families import collection_of, files, in_parallel, index, markdown, never_fitted, unrelated_enzymes
+from benchmarks.families import collection_of, family, index
+from benchmarks.folds import group_of, never_fitted, unrelated_enzymes
+from benchmarks.running import in_parallel, markdown
 from benchmarks.scores import cb_distances, long_range_precision
 from covarlab.methods import METHODS
 
@@ -29,7 +31,7 @@ def rows_at(name: str, depth: str) -> int:
 
 def measure(job: Job) -> dict[str, Any]:
     method, name, depth, member = job
-    alignment = cl.read_alignment(files(name)[0]).subsample(rows_at(name, depth))
+    alignment = family(name, rows_at(name, depth))[0]
     try:
         result = cl.analyze(alignment, methods=METHODS[method](member=member))  # type: ignore[call-arg]
     except cl.InputError:  # a handful of rows may not differ
@@ -65,7 +67,7 @@ def main() -> None:
     method = sys.argv[1] if len(sys.argv) > 1 else "consensus"
     depths = {"enzymes": ("2 to 10", "40", "own"), "contacts": ("2 to 10", "40", "L", "own")}
     names = [*unrelated_enzymes(), *index("contacts").index]
-    jobs: list[Job] = [(method, name, depth, files(name)[2]) for name in names for depth in depths[collection_of(name)]]
+    jobs: list[Job] = [(method, name, depth, group_of(name)) for name in names for depth in depths[collection_of(name)]]
     jobs += [(method, name, "own", None) for name in never_fitted()]
     report(pd.DataFrame([row for row in in_parallel(measure, jobs, "scoring") if row]))
 

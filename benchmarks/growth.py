@@ -10,7 +10,7 @@ import numpy as np
 import covarlab as cl
 from benchmarks.families import arsc_codes, family, index
 from benchmarks.plain import plain_3d
-from benchmarks.speed import measure, plain, seconds
+from benchmarks.speed import measure, plain, seconds, seconds_once
 from covarlab.methods import resolve
 from covarlab.methods.scoring import score
 from covarlab.msa.alphabet import PROTEIN
@@ -45,7 +45,7 @@ def default_analysis(shape: tuple[int, int]) -> tuple[float, float, float]:
     for rows in (40, 400):  # compile
         cl.analyze(as_file(tiled(rows, 100)), methods=["consensus", "gremlin", cl.MI3D(thirds=3)])
     unit = plain(plain_3d, family("2vxnA", 300)[0].codes)
-    elapsed = seconds(partial(cl.analyze, as_file(tiled(*shape))), 1e-9)
+    elapsed = seconds_once(partial(cl.analyze, as_file(tiled(*shape))))
     return unit, elapsed, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6  # Linux counts in kB
 
 
@@ -55,7 +55,7 @@ def main() -> None:
         for (rows, columns), (unit, elapsed, peak) in zip(SHAPES, pool.map(default_analysis, SHAPES), strict=True):
             print(f"| {rows:,} × {columns:,} | {elapsed:.0f} | {elapsed / unit:.1f} | {peak:.1f} |", flush=True)
     print()
-    print(f"Reading 100,000 × 500: {seconds(partial(cl.read_alignment, as_file(tiled(100_000, 500))), 1e-9):.1f} s")
+    print(f"Reading 100,000 × 500: {seconds_once(partial(cl.read_alignment, as_file(tiled(100_000, 500)))):.1f} s")
     many = tiled(50_000, 300)
     print(f"Weights at 50,000 × 300: {seconds(lambda: Sample(many).usual_weights):.1f} s")
     print(f"mi4d_sampled at 300 × 500: {measure('mi4d_sampled', tiled(300, 500))[1]}", flush=True)

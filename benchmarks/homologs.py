@@ -14,7 +14,9 @@ import scipy
 from bokeh.io import save
 from bokeh.resources import INLINE
 
-from benchmarks.families import CACHE, GROUPS, fold_groups, held_out, homolog_pairs, in_parallel, markdown, trace
+from benchmarks.families import CACHE, homolog_pairs
+from benchmarks.folds import GROUPS, fold_groups, held_out, trace
+from benchmarks.running import in_parallel, markdown
 from covarlab.homology import crf
 from covarlab.homology.aligning import usable_mode
 from covarlab.homology.family import Family

@@ -3,10 +3,9 @@
 import time
 from typing import Any
 
-import pandas as pd
-
 import covarlab as cl
-from benchmarks.families import family, in_parallel, index, markdown
+from benchmarks.families import family, index
+from benchmarks.running import markdown, table_in_parallel
 from benchmarks.scans import DEPTHS, groups, result, table
 from covarlab.analysis.mutations import FITTED, effects_of
 
@@ -15,7 +14,9 @@ PEERS = {"gemme": "GEMME", "evmutation": "EVmutation", "rsalor": "RSALOR"}
 
 def measure(job: tuple[str, int | None]) -> list[dict[str, Any]]:
     name, rows = job
-    facts, measured, found = index("scans").loc[name], table(name), result(name, rows)
+    facts = index("scans").loc[name]
+    measured = table(name)
+    found = result(name, rows)
     common = {"measures": facts["measures"], "scan": name, "rows": str(rows or "all")}
     figures = []
     for label, own in (("with the structure", found), ("alone", found.drop_vars("structure"))):
@@ -33,7 +34,7 @@ def measure(job: tuple[str, int | None]) -> list[dict[str, Any]]:
 
 def main() -> None:
     jobs = [(name, rows) for rows in DEPTHS for name in index("scans").index]
-    figures = pd.DataFrame([row for rows in in_parallel(measure, jobs, "scans") for row in rows])
+    figures = table_in_parallel(measure, jobs, "scans")
     for measures, own in figures.groupby("measures"):
         means = own.pivot_table("spearman", "predictor", "rows")[["all", "300", "30"]]
         error = own[own["rows"] == "all"].groupby("predictor")["spearman"].sem()

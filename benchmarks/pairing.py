@@ -16,7 +16,8 @@ import numpy as np
 import pandas as pd
 
 import covarlab as cl
-from benchmarks.families import DATA, family, index, markdown
+from benchmarks.families import DATA, family, index
+from benchmarks.running import markdown
 from covarlab.analysis.partnership import SIGNIFICANT, partnership_in
 from covarlab.models.ancestry import fit_lone_columns
 from covarlab.msa.alignment import Alignment
@@ -199,7 +200,8 @@ def accuracy(seed: int) -> pd.DataFrame:
 
 def passes(make: Callable[[Generator], Alignment], seeds: range) -> str:
     """How many tries pass, with their p and the mean time of one."""
-    found, seconds = [], 0.0
+    found = []
+    seconds = 0.0
     for seed in seeds:
         alignment = make(np.random.default_rng(seed))
         selection = select(alignment, 0, resolve_filters(None), lengths=alignment.lengths)

@@ -7,7 +7,8 @@ import pandas as pd
 import xarray as xr
 
 import covarlab as cl
-from benchmarks.families import family, in_parallel, index, markdown
+from benchmarks.families import family, index
+from benchmarks.running import in_parallel, markdown
 from benchmarks.scores import cb_distances, long_range_precision
 from covarlab.msa.alignment import Alignment
 

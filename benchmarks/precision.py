@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import freecontact
-from benchmarks.families import CACHE, family, in_parallel, index, markdown
+from benchmarks.families import CACHE, family, index
+from benchmarks.running import in_parallel, markdown, table_in_parallel
 from benchmarks.scores import DEPTHS, cb_distances, fit, long_range_precision, sample
 from covarlab.analysis.quality import VERDICTS
 from covarlab.methods import METHODS
@@ -25,7 +26,8 @@ BINS = np.linspace(0.1, 1, 10)
 
 def measure(job: tuple[str, str, list[str]]) -> list[dict[str, Any]]:
     name, depth, methods = job
-    rows, distance = [], cb_distances(name)
+    rows = []
+    distance = cb_distances(name)
     effective = sample(name, depth).usual_weights.sum() / len(distance)
     for method in methods:
         found = fit(name, depth, method)
@@ -33,7 +35,8 @@ def measure(job: tuple[str, str, list[str]]) -> list[dict[str, Any]]:
         row |= {label: long_range_precision(found.score, distance, k) for label, k in (("top L/5", 5), ("top L", 1))}
         if found.probability is not None:
             p, touching = (matrix[np.triu_indices(len(distance), 6)] for matrix in (found.probability, distance < 8))
-            row["bins"] = np.array([np.histogram(p, BINS, weights=w)[0] for w in (np.ones_like(p), p, 1.0 * touching)])
+            summed = np.ones_like(p), p, touching.astype(float)
+            row["bins"] = np.array([np.histogram(p, BINS, weights=values)[0] for values in summed])
         rows.append(row)
     return rows
 
@@ -70,7 +73,7 @@ def main() -> None:
     jobs = [
         (name, depth, [m for m in methods if wanted(name, depth, m)]) for name in families.index for depth in DEPTHS
     ]
-    table = pd.DataFrame([row for rows in in_parallel(measure, jobs, "scoring") for row in rows])
+    table = table_in_parallel(measure, jobs, "scoring")
     whole = table[table.groupby(["method", "depth"])["family"].transform("size") == len(families)]
     for title, part in (("All families", whole), ("Ten short families", table[table["family"].isin(short)])):
         means = part.pivot_table(["top L/5", "top L"], "method", "depth")

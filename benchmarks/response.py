@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from benchmarks.families import markdown
+from benchmarks.running import markdown
 from tests.browser.lab import HELPERS, Notebook, chromium, jupyterlab, offline_page
 
 PRESSES = 25
@@ -38,7 +38,8 @@ scene().stage.viewer.signals.rendered.add(() => {
 
 
 def presses(lab: Notebook, slider: str, awaited: list[str]) -> pd.DataFrame:
-    handle, found = lab.page.locator(f"{slider} .noUi-handle"), []
+    handle = lab.page.locator(f"{slider} .noUi-handle")
+    found = []
     for _ in range(PRESSES):
         lab.page.wait_for_timeout(500)
         handle.press("ArrowRight")

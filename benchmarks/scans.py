@@ -8,7 +8,8 @@ import pandas as pd
 import xarray as xr
 
 import covarlab as cl
-from benchmarks.families import CACHE, DATA, GROUPS, index
+from benchmarks.families import CACHE, DATA, family, index
+from benchmarks.folds import GROUPS
 from covarlab.analysis.evidence import potts_changes, protein_evidence
 from covarlab.models.tolerance import Evidence
 from covarlab.msa.alphabet import PROTEIN
@@ -35,7 +36,8 @@ def groups() -> dict[int, int]:
     counts = pd.crosstab(scans["cluster"], scans["measures"]).sort_values(
         ["function", "stability"], ascending=False, kind="stable"
     )
-    found, loads = {}, np.zeros((GROUPS, 2))
+    found = {}
+    loads = np.zeros((GROUPS, 2))
     for cluster, own in zip(counts.index, counts[["function", "stability"]].to_numpy(), strict=True):
         found[cluster] = int(np.lexsort(loads.T[::-1])[0] if own[0] else loads[:, 1].argmin())
         loads[found[cluster]] += own
@@ -50,10 +52,7 @@ def result(name: str, rows: int | None) -> xr.Dataset:
     """A scan's family, whole or cut to some rows, with gremlin and the structure. It is kept on disk between runs."""
     path = CACHE / "scans" / f"{name}-{rows or 'all'}.nc"
     if not path.exists():
-        alignment = cl.read_alignment(DATA / "scans" / f"{name}.aln.gz")
-        found = cl.analyze(
-            alignment.subsample(rows or len(alignment)), DATA / "scans" / f"{name}.pdb.gz", methods="gremlin"
-        )
+        found = cl.analyze(*family(name, rows), methods="gremlin")
         path.parent.mkdir(parents=True, exist_ok=True)
         cl.save(found, path)
     return cl.load(path)
@@ -62,11 +61,12 @@ def result(name: str, rows: int | None) -> xr.Dataset:
 def scan(job: tuple[str, int | None]) -> Scan:
     """A scan at a depth. Of a protein with several domains, the one that was scored at the most positions."""
     name, rows = job
-    found, mutants = result(name, rows), table(name)
+    found = result(name, rows)
+    mutants = table(name)
     measured = np.full((found.sizes["i"], PROTEIN.gap), np.nan)
-    measured[mutants["mutant"].str[1:-1].astype(int) - 1, PROTEIN.encode("".join(mutants["mutant"].str[-1]))] = mutants[
-        "measured"
-    ]
+    numbers = mutants["mutant"].str[1:-1].astype(int)
+    letters = "".join(mutants["mutant"].str[-1])
+    measured[numbers - 1, PROTEIN.encode(letters)] = mutants["measured"]
     stretch, evidence = max(protein_evidence(found, potts_changes(found)), key=lambda own: len(own[0].columns))
     facts = index("scans").loc[name]
     positions = selection_of(found).columns.position[stretch.columns]

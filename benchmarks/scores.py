@@ -5,7 +5,8 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from benchmarks.families import CACHE, family, files, held_out, index
+from benchmarks.families import CACHE, family, index, structure_file
+from benchmarks.folds import group_of, held_out
 from covarlab.methods import resolve
 from covarlab.methods.base import Fit
 from covarlab.methods.consensus import Consensus
@@ -33,11 +34,11 @@ def fit(name: str, depth: str, method: str) -> Fit:
     if path.exists():
         return Fit(*np.load(path).astype(float))
     own, *needed = resolve(method, "default")
-    is_fitted = isinstance(own, Consensus)
-    own = replace(own, member=files(name)[2]) if isinstance(own, Consensus) else own
+    if isinstance(own, Consensus):
+        own = replace(own, member=group_of(name))
     known = {other.label: fit(name, depth, other.label) for other in needed}
     found = score(sample(name, depth), [own], known=known)[method]
-    if not is_fitted:  # those change when they are fitted again
+    if not isinstance(own, Consensus):  # that changes when it is fitted again
         path.parent.mkdir(parents=True, exist_ok=True)
         np.save(path, np.array([found.raw, found.score], np.float32))
     return found
@@ -46,7 +47,7 @@ def fit(name: str, depth: str, method: str) -> Fit:
 @cache
 def cb_distances(name: str) -> np.ndarray:
     """Columns × columns, in Å; NaN where the structure lacks a residue."""
-    match = held_out(name, 1).seed.match(files(name)[1])
+    match = held_out(name, 1).seed.match(structure_file(name))
     points = points_of([match.chain.residues[k] for k in match.residues])
     return np.where(np.outer(*[match.residues >= 0] * 2), distances(points, points)[0], np.nan)
 

@@ -18,7 +18,8 @@ import scipy
 import xarray as xr
 
 import covarlab as cl
-from benchmarks.families import DATA, markdown
+from benchmarks.families import DATA
+from benchmarks.running import markdown
 from covarlab.analysis.subfamilies import labels_of
 from covarlab.models.specificity import near_copies
 from covarlab.msa.alphabet import PROTEIN

@@ -1,11 +1,12 @@
 """What the default analysis loses where it approximates or thins, against the same methods by name, on real families."""
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 import covarlab as cl
-from benchmarks.families import files, in_parallel, index, markdown
+from benchmarks.families import family, index
+from benchmarks.folds import group_of
+from benchmarks.running import markdown, table_in_parallel
 from benchmarks.scores import cb_distances, long_range_precision
 from covarlab.msa.filters import thinned
 from covarlab.msa.selection import LEAST_THINNED
@@ -27,16 +28,16 @@ def compared(name: str, what: str, quick: xr.Dataset, exact: xr.Dataset, method:
 
 
 def measure(name: str) -> list[dict[str, float | str]]:
-    path, _, member = files(name)
-    alignment = cl.read_alignment(path)
+    alignment, _ = family(name)
+    consensus = cl.Consensus(member=group_of(name))
     quick = cl.analyze(alignment)
     approximated = list(cl.settings(quick)["shortcuts"])
     is_deep = len(alignment) > LEAST_THINNED
-    exact = cl.analyze(alignment, methods=[*approximated, *[cl.Consensus(member=member)] * is_deep])
+    exact = cl.analyze(alignment, methods=[*approximated, consensus] if is_deep else approximated)
     rows = [compared(name, "approximated", quick, exact, method) for method in approximated]
     if is_deep:
         fewer = alignment[thinned(alignment.codes, LEAST_THINNED)]
-        thin = cl.analyze(fewer, methods=[cl.Consensus(member=member), *approximated])
+        thin = cl.analyze(fewer, methods=[consensus, *approximated])
         rows += [compared(name, "thinned", thin, exact, method) for method in ("consensus", "mfdca", *approximated)]
     return rows
 
@@ -45,7 +46,7 @@ def main() -> None:
     enzymes = index("enzymes")
     long = enzymes[enzymes["columns"].between(620, 760)].index[:4]
     deep = index("contacts").query("sequences < 25_000").nlargest(3, "sequences").index
-    table = pd.DataFrame([row for rows in in_parallel(measure, [*deep, *long], "families") for row in rows])
+    table = table_in_parallel(measure, [*deep, *long], "families")
     by_shortcut = table.groupby("shortcut", sort=False)
     found = {
         "families": ("share", "size"),

@@ -15,7 +15,8 @@ import pandas as pd
 from Bio.Align import substitution_matrices
 
 import covarlab as cl
-from benchmarks.families import DATA, family, in_parallel, index, markdown
+from benchmarks.families import family, index
+from benchmarks.running import in_parallel, markdown, table_in_parallel
 from covarlab.analysis.history import tree_of
 from covarlab.analysis.quality import NO_SIGNAL
 from covarlab.analysis.ranking import CUTOFF, distances
@@ -28,11 +29,12 @@ FDR = 0.05
 DEPTHS = (300, 450, 600)
 FIRST_SEED = 3000
 FAMILIES = 40  # of each kind without couplings
-FIRST_UNSEEN = 24  # of `held_out`
+FIRST_UNSEEN = 24  # of `unseen_families`
 MOST_COLUMNS = 130  # of the families that lend their trees; the shorter, the less certain the tree
 
 
-def held_out() -> list[str]:
+def unseen_families() -> list[str]:
+    """Those on which the test's constants were not chosen."""
     return list(index("contacts").index[1::2])
 
 
@@ -87,7 +89,7 @@ def evolved(real: Alignment, own_profiles: bool, seed: int) -> Alignment:
 
 
 def on_a_real_tree(number: int) -> Alignment:
-    short = [name for name in held_out() if family(name, 1)[0].codes.shape[1] <= MOST_COLUMNS]
+    short = [name for name in unseen_families() if family(name, 1)[0].codes.shape[1] <= MOST_COLUMNS]
     real = family(short[number % len(short)], DEPTHS[number % 3])[0]
     return evolved(real, own_profiles=number % 2 == 1, seed=FIRST_SEED + number)
 
@@ -109,7 +111,7 @@ def calibration() -> pd.DataFrame:
 
 
 def _true_calls(number: int) -> list[dict[str, object]]:
-    result = cl.analyze(*family(held_out()[number], DEPTHS[number % 3]), methods="mi3d")
+    result = cl.analyze(*family(unseen_families()[number], DEPTHS[number % 3]), methods="mi3d")
     found: list[dict[str, object]] = []
     for null in ("shuffle", "ancestry"):
         called = np.triu(cl.significance(result, null=null).fdr.values <= FDR)
@@ -121,8 +123,8 @@ def _true_calls(number: int) -> list[dict[str, object]]:
 
 def power() -> pd.DataFrame:
     """What mi3d calls in real families of 300 to 600 rows."""
-    found = in_parallel(_true_calls, range(FIRST_UNSEEN, len(held_out())), "power")
-    table = pd.DataFrame([row for rows in found for row in rows]).groupby("null").sum()
+    numbers = range(FIRST_UNSEEN, len(unseen_families()))
+    table = table_in_parallel(_true_calls, numbers, "power").groupby("null").sum()
     return table.assign(touching=(table.contacts / table.calls).map("{:.0%}".format))
 
 
@@ -141,9 +143,8 @@ def times() -> pd.DataFrame:
     return pd.DataFrame(rows).set_index("family")
 
 
-def _verdicts(job: tuple[str, str]) -> list[dict[str, object]]:
-    collection, name = job
-    whole = cl.read_alignment(DATA / collection / f"{name}.aln.gz")
+def _verdicts(name: str) -> list[dict[str, object]]:
+    whole, _ = family(name)
     rng = np.random.default_rng(FIRST_SEED)
     found: list[dict[str, object]] = []
     for rows in (30, 100, 1000):
@@ -158,9 +159,8 @@ def _verdicts(job: tuple[str, str]) -> list[dict[str, object]]:
 
 def signal() -> pd.DataFrame:
     """Families that `assess` tells that they show no covariation."""
-    jobs = [(collection, name) for collection in ("contacts", "enzymes") for name in index(collection).index[1::2]]
-    found = in_parallel(_verdicts, jobs, "signal")
-    return pd.DataFrame([row for rows in found for row in rows]).groupby("most rows").sum()
+    names = [name for collection in ("contacts", "enzymes") for name in index(collection).index[1::2]]
+    return table_in_parallel(_verdicts, names, "signal").groupby("most rows").sum()
 
 
 if __name__ == "__main__":

@@ -22,24 +22,33 @@ from covarlab.msa.alphabet import PROTEIN
 from covarlab.msa.sample import Sample
 
 
+def seconds_once(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
 def seconds(work: Callable[[], object], budget: float = 3) -> float:
     """The least time of up to three runs; a long one is run once."""
     times: list[float] = []
     while len(times) < 3 and sum(times) < budget:
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
+        times.append(seconds_once(work))
     return min(times)
 
 
 def measure(method: str, codes: np.ndarray) -> tuple[float, str]:
     """The time from the codes to the corrected scores, weights included; and a cell with memory and the estimate."""
     chosen = resolve(method, "default")
+
+    def work() -> None:
+        score(Sample(codes), chosen)
+
     tracemalloc.start()
-    first = seconds(work := lambda: score(Sample(codes), chosen), 1e-9)
+    first = seconds_once(work)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    elapsed, guess = first if first > 10 else seconds(work, 2), estimate(chosen, codes.shape, PROTEIN)
+    elapsed = first if first > 10 else seconds(work, 2)
+    guess = estimate(chosen, codes.shape, PROTEIN)
     return elapsed, f"{elapsed:.2f} s, {peak / 1e6:,.0f} MB ({guess.seconds / elapsed:.1f}, {guess.bytes / peak:.1f})"
 
 
@@ -56,7 +65,7 @@ def first_results() -> list[float]:
     command = [sys.executable, "-c", code, str(DATA / "arsc/ARSC_95.faln"), str(DATA / "arsc/1JZW.pdb")]
     with tempfile.TemporaryDirectory() as empty:
         run = partial(subprocess.run, command, env=os.environ | {"NUMBA_CACHE_DIR": empty}, check=True)
-        return [seconds(run, 1e-9), seconds(run)]
+        return [seconds_once(run), seconds(run)]
 
 
 def main() -> None:
@@ -83,7 +92,8 @@ def main() -> None:
             peers.append(("mfdca", case, "FreeContact", seconds(partial(freecontact.run, cases[case], 2))))
     print("\n| work | ours | peer | ratio |\n|---|---|---|---|")
     for method, case, peer, theirs in peers:
-        own_time, (rows, columns) = ours[method][case], cases[case].shape
+        own_time = ours[method][case]
+        rows, columns = cases[case].shape
         print(
             f"| {method} at {rows:,} × {columns} | {own_time:.2f} s | {peer}, {theirs:.1f} s | {theirs / own_time:.1f}× |"
         )

@@ -3,14 +3,14 @@
 import pandas as pd
 
 import covarlab as cl
-from benchmarks.families import files, in_parallel, index, markdown
+from benchmarks.families import family, index
+from benchmarks.folds import group_of
+from benchmarks.running import in_parallel, markdown
 
 
 def is_flagged(job: tuple[str, int | None]) -> bool:
     name, rows = job
-    path, structure, member = files(name)
-    alignment = cl.read_alignment(path)
-    result = cl.analyze(alignment.subsample(rows or len(alignment)), structure, methods=cl.Consensus(member=member))
+    result = cl.analyze(*family(name, rows), methods=cl.Consensus(member=group_of(name)))
     return bool(cl.support(result).attrs["disagreements"])
 
 

@@ -1,6 +1,6 @@
-"""Fit the pair CRF to structural superpositions of the domains that share a fold. Run it last.
+"""Fit the pair CRF to structural superpositions of the domains that share a fold.
 
-It is fitted with the present `consensus` and `local_structure`, and keeps a copy of each.
+Run `fitting.local_structure` and `fitting.consensus` first: it is fitted with those two, and keeps a copy of each.
 """
 
 import shutil
@@ -14,7 +14,9 @@ import scipy
 import tmtools
 import torch
 
-from benchmarks.families import GROUPS, files, held_out, homolog_pairs, in_parallel, index, trace
+from benchmarks.families import homolog_pairs, index
+from benchmarks.folds import GROUPS, group_of, held_out, trace
+from benchmarks.running import in_parallel
 from covarlab.homology import crf
 from covarlab.homology.family import Family, FrozenConsensus
 from covarlab.homology.modes import Comparison
@@ -34,14 +36,14 @@ _ROUNDS = 5  # in which the matches are rescored by the two families' contacts
 
 
 @cache
-def family(name: str) -> Family:
+def present_family(name: str) -> Family:
     """A family as the present predictors see it, and not the copies that the last aligner kept."""
     return replace(held_out(name), predictor=Consensus)
 
 
 def architecture(name: str) -> dict[str, Any]:
     """What the aligner's file says of itself. Its inputs are the features of this family, as of any."""
-    return {"inputs": {"positions": channels_of(family(name).features)}, "rounds": _ROUNDS}
+    return {"inputs": {"positions": channels_of(present_family(name).features)}, "rounds": _ROUNDS}
 
 
 def superposed(names: tuple[str, str]) -> tuple[float, np.ndarray]:
@@ -55,8 +57,8 @@ def superposed(names: tuple[str, str]) -> tuple[float, np.ndarray]:
 
 def example(names: tuple[str, str]) -> Example | None:
     likeness, distance = superposed(names)
-    a, b = (side_by_side(family(name).features) for name in names)
-    return (files(names[0])[2], a, b, distance) if likeness >= _MIN_TM_SCORE else None
+    a, b = (side_by_side(present_family(name).features) for name in names)
+    return (group_of(names[0]), a, b, distance) if likeness >= _MIN_TM_SCORE else None
 
 
 def fit(examples: list[Example], group: int) -> dict[str, np.ndarray]:
@@ -89,10 +91,10 @@ def fit(examples: list[Example], group: int) -> dict[str, np.ndarray]:
 def trial(job: tuple[list[dict[str, np.ndarray]], tuple[str, str]]) -> dict[tuple[int, float], Trial]:
     """A pair's outcome under each contact weight, for each member that may learn from it."""
     ensemble, names = job
-    comparison = Comparison(family(names[0]), family(names[1]))
+    comparison = Comparison(present_family(names[0]), present_family(names[1]))
     distance = superposed(names)[1]
     found = {}
-    for group, weight in product(set(range(GROUPS)) - {files(names[0])[2]}, _CONTACT_WEIGHTS):
+    for group, weight in product(set(range(GROUPS)) - {group_of(names[0])}, _CONTACT_WEIGHTS):
         member = ensemble[group] | {"contact_weight": np.array(weight)}
         probability = crf.posterior(comparison, Network("aligner", architecture(names[0]), [member]))
         path = crf.decode(probability)

@@ -11,7 +11,9 @@ import numpy as np
 import scipy
 import torch
 
-from benchmarks.families import COLLECTIONS, GROUPS, collection_of, in_parallel, index, never_fitted
+from benchmarks.families import COLLECTIONS, collection_of, index
+from benchmarks.folds import GROUPS, never_fitted
+from benchmarks.running import in_parallel
 from covarlab.models.contact_network import calibrated
 from covarlab.models.networks import load
 from fitting.contact_examples import Example, examples, language_map

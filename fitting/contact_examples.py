@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.families import CACHE, groups_of, held_out
+from benchmarks.families import CACHE
+from benchmarks.folds import groups_of, held_out
 from benchmarks.scores import cb_distances
 from covarlab import ESM2, MI, MfDCA
 from covarlab.methods.pair_features import describe_pairs, language_channel

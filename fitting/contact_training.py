@@ -116,7 +116,8 @@ class Trainer:
     ) -> torch.Tensor:
         """For the pairs among some stretches. With `rng`, they are shifted within the padding, and given noise."""
         positions = example.positions[np.r_[tuple(stretches)]] - self.centre
-        size, extra = len(positions), -len(positions) % _MULTIPLE
+        size = len(positions)
+        extra = -size % _MULTIPLE
         before = int(rng.integers(extra + 1)) if rng else 0
         padding = before, extra - before
         pairs = np.pad(example.pairs(stretches, self.with_language), [padding, padding, (0, 0)])
@@ -142,6 +143,7 @@ def _gradient(logits: torch.Tensor, example: Example, stretches: list[slice]) ->
     distance = torch.from_numpy(example.distances(stretches)).float()
     places = torch.from_numpy(example.columns[np.r_[tuple(stretches)]])
     separation = (places[:, None] - places).abs()
-    counts = (distance > 0) * torch.where(separation >= 24, 1, torch.where(separation >= 6, 0.6, 0.2)) / 1000
+    by_separation = torch.where(separation >= 24, 1, torch.where(separation >= 6, 0.6, 0.2))
+    counts = torch.where(distance > 0, by_separation, 0) / 1000  # an unknown distance is NaN
     is_within = distance[..., None] < torch.tensor(WITHIN)
     return (logits.sigmoid() - is_within.float()) * counts[..., None] * torch.tensor(_TARGET_WEIGHTS)

@@ -8,7 +8,7 @@ import pandas as pd
 import scipy
 
 from benchmarks.complexes import Complex, complex_of, names
-from benchmarks.families import in_parallel, markdown
+from benchmarks.running import in_parallel, markdown
 from covarlab.io.files import write_text
 from covarlab.models.interface import RANKING, WEIGHTS, Described, log_odds, with_ranks
 from covarlab.models.networks import path_of

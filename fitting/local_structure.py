@@ -1,16 +1,19 @@
 """Fit the predictor of secondary structure, burial and shape, and print its cross-validated accuracy."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 import scipy
 import torch
 
-from benchmarks.families import GROUPS, files, held_out, in_parallel, index
+from benchmarks.families import index, structure_file
+from benchmarks.folds import GROUPS, group_of, held_out
+from benchmarks.running import in_parallel
 from covarlab.models.local_structure import describe, predict
 from covarlab.models.networks import Features, channels_of, load, side_by_side
 from covarlab.structure.secondary import from_backbone
-from fitting.training import ResidualNetwork, arrays, save, train
+from fitting.training import arrays, save, train
 
 Example = tuple[int, list[Features], np.ndarray]  # group, the family at several depths, its true classes
 STATES = "HEC"
@@ -22,9 +25,27 @@ _STEPS = 2600
 _BATCH = 4
 
 
+class ResidualNetwork(torch.nn.Module):
+    """What `networks.residual_network` runs."""
+
+    def __init__(self, sizes: tuple[int, int, int], dilations: Sequence[int], dropout: float) -> None:
+        super().__init__()
+        inputs, width, outputs = sizes
+        self.dropout = dropout
+        self.first = torch.nn.Conv1d(inputs, width, 1)
+        self.last = torch.nn.Conv1d(width, outputs, 1)
+        self.blocks = torch.nn.ModuleList(torch.nn.Conv1d(width, width, 3, padding=d, dilation=d) for d in dilations)
+
+    def forward(self, values: torch.Tensor) -> torch.Tensor:
+        hidden = self.first(values)
+        for block in self.blocks:
+            hidden = hidden + block(torch.nn.functional.dropout(hidden.relu(), self.dropout, self.training))
+        return self.last(hidden.relu())
+
+
 def classes(name: str) -> np.ndarray:
     """Each position's class under each of `HEADS`: heads × positions."""
-    match = held_out(name).seed.match(files(name)[1])
+    match = held_out(name).seed.match(structure_file(name))
     ca = match.chain.trace
     order = np.arange(len(ca))
     back, ahead, beyond = (np.roll(ca, -k - 1, 0) - np.roll(ca, -k, 0) for k in (-1, 0, 1))
@@ -52,7 +73,7 @@ def example(name: str) -> Example:
     rng = np.random.default_rng(0)
     sizes = np.minimum([1000, 300, 100, 100, 30, 10, 3, 0], len(codes) - 1)
     parts = [codes[np.r_[0, 1 + rng.choice(len(codes) - 1, size, replace=False)]] for size in sizes]
-    return files(name)[2], [describe(part) for part in (codes, *parts)], classes(name)
+    return group_of(name), [describe(part) for part in (codes, *parts)], classes(name)
 
 
 def _inputs(examples: list[Example]) -> dict[str, int]:
@@ -65,7 +86,7 @@ def fit(examples: list[Example], group: int) -> dict[str, np.ndarray]:
     rng = np.random.default_rng(group)
     own = [each for each in examples if each[0] != group]
     sizes = sum(_inputs(examples).values()), _WIDTH, sum(HEADS.values())
-    network = ResidualNetwork(1, sizes, DILATIONS, 0.25)
+    network = ResidualNetwork(sizes, DILATIONS, 0.25)
 
     def loss(first: Example) -> torch.Tensor:
         batch = [first, *(own[k] for k in rng.integers(len(own), size=_BATCH - 1))]

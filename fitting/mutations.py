@@ -8,7 +8,9 @@ import numpy as np
 import scipy
 import torch
 
-from benchmarks.families import GROUPS, in_parallel, index
+from benchmarks.families import index
+from benchmarks.folds import GROUPS
+from benchmarks.running import in_parallel
 from benchmarks.scans import DEPTHS, Scan, scan
 from covarlab.models import tolerance
 from covarlab.models.networks import Network, channels_of
@@ -16,7 +18,10 @@ from fitting.training import arrays, save, train
 
 Example = tuple[dict[str, torch.Tensor], torch.Tensor]
 _WIDTH, _MESSAGE, _MIXING = 64, 8, 32
-_STEPS, _NOISE, _DROPOUT, _RIDGE = 1500, 0.2, 0.15, 0.5
+_STEPS = 1500
+_NOISE = 0.2
+_DROPOUT = 0.15
+_RIDGE = 0.5
 _DRAWN_DEPTHS = (None, None, None, 300, 30)  # so that shallow families are known too
 _WITH_STRUCTURE = 0.55
 

@@ -1,4 +1,4 @@
-"""What the fitting scripts share: the network that `covarlab.models.networks` runs, a training loop, and saving."""
+"""What the fitting scripts share: a training loop, and saving."""
 
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -11,23 +11,6 @@ from covarlab.io.files import replacing
 from covarlab.models.networks import path_of
 
 T = TypeVar("T")
-
-
-class ResidualNetwork(torch.nn.Module):
-    def __init__(self, axes: int, sizes: tuple[int, int, int], dilations: Sequence[int], dropout: float) -> None:
-        super().__init__()
-        layer = torch.nn.Conv1d if axes == 1 else torch.nn.Conv2d
-        inputs, width, outputs = sizes
-        self.dropout = dropout
-        self.first = layer(inputs, width, 1)
-        self.last = layer(width, outputs, 1)
-        self.blocks = torch.nn.ModuleList(layer(width, width, 3, padding=d, dilation=d) for d in dilations)
-
-    def forward(self, values: torch.Tensor) -> torch.Tensor:
-        hidden = self.first(values)
-        for block in self.blocks:
-            hidden = hidden + block(torch.nn.functional.dropout(hidden.relu(), self.dropout, self.training))
-        return self.last(hidden.relu())
 
 
 def train(

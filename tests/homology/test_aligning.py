@@ -147,11 +147,12 @@ def test_tuning_improves_on_a_poor_start(proteases):
 
 
 def test_the_fitted_aligner_beats_hhalign_on_folds_that_it_never_saw(shared):
-    from benchmarks.families import files, held_out, homolog_pairs
+    from benchmarks.families import homolog_pairs, structure_file
+    from benchmarks.folds import held_out
 
     pairs = homolog_pairs()[::8]
     names = pairs[["query", "template"]].to_numpy()
-    found = [cl.maxsub(cl.align(held_out(a), held_out(b)), files(a)[1], files(b)[1]) for a, b in names]
+    found = [cl.maxsub(cl.align(held_out(a), held_out(b)), structure_file(a), structure_file(b)) for a, b in names]
     assert np.mean(found) > 1.1 * pairs.hhalign_maxsub.mean()
 
 

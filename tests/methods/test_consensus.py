@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import covarlab as cl
-from benchmarks.families import family, files, index
+from benchmarks.families import family, index
+from benchmarks.folds import group_of
 from covarlab.methods import esm
 from covarlab.widgets import Explorer
 from tests.helpers import INPUTS, ROWS, fasta, pair_set, random_rows
@@ -32,7 +33,7 @@ def test_consensus_leads_by_default_and_beats_the_others(shallow):
 
 def test_probabilities_are_calibrated_on_folds_that_were_held_out(shared):
     results = [
-        cl.analyze(*family(name, 120), methods=cl.Consensus(member=files(name)[2]))
+        cl.analyze(*family(name, 120), methods=cl.Consensus(member=group_of(name)))
         for name in index("contacts").index[::8]
     ]
     pairs = [cl.top_pairs(result, n=5000, min_separation=6).query("probability >= 0.1") for result in results]

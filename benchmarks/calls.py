@@ -17,7 +17,8 @@ import numpy as np
 import pandas as pd
 
 import covarlab as cl
-from benchmarks.families import markdown, paths
+from benchmarks.families import paths
+from benchmarks.running import markdown
 from covarlab import cli
 from covarlab.widgets import Explorer, export, plots, save_figure
 
