@@ -50,16 +50,14 @@ def _measures(result: xr.Dataset) -> dict[tuple[str, str], float]:
     with_zpx = _precisions(result.assign(score=plain.copy(data=[zpx(score) for score in plain.values])))
     shared = overlap(result).to_pandas()
     across = [shared.loc[a, b] for one, other in combinations(PRINCIPLES, 2) for a in one for b in other]
-    closed = transitivity(result, [result.sizes["i"]]).isel(pairs=0).to_pandas()
+    closed = transitivity(result.sel(algorithm=_COMPARED), [result.sizes["i"]]).isel(pairs=0, drop=True).to_series()
 
     measures = {}
     for rival in _POTTS:
         measures["3D MI matches plmDCA and GREMLIN", f"precision, mi3d − {rival}"] = own["mi3d"] - own[rival]
     measures["principles overlap by under 65%", "0.65 − the mean overlap"] = 0.65 - np.mean(across)
     measures["principles overlap by under 65%", "0.65 − the greatest overlap"] = 0.65 - max(across)
-    measures["MI has higher transitivity", "MI − the others"] = (
-        closed[_MI].mean() - closed.drop([*_MI, "merged"]).mean()
-    )
+    measures["MI has higher transitivity", "MI − the others"] = closed[_MI].mean() - closed.drop(_MI).mean()
     for method in _COMPARED:
         measures["ZPX helps every method", f"precision of {method}, with − without"] = (
             with_zpx[method] - without[method]

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -66,7 +65,7 @@ class Method(ABC):
     def check_whole(self, least: int, **settings: int | None) -> None:
         """Refuse any of these settings that is not a whole number of at least so much."""
         allowed = f"a whole number from {least}"
-        self._check(settings, lambda value: isinstance(value, Integral) and value >= least, allowed)
+        self._check(settings, lambda value: isinstance(value, int | np.integer) and value >= least, allowed)
 
     def _check(self, settings: Mapping[str, Any], is_allowed: Callable[[Any], bool], allowed: str) -> None:
         for name, value in settings.items():
