@@ -67,7 +67,7 @@ class Method(ABC):
         allowed = f"a whole number from {least}"
         self._check(settings, lambda value: isinstance(value, int | np.integer) and value >= least, allowed)
 
-    def _check(self, settings: Mapping[str, Any], is_allowed: Callable[[Any], bool], allowed: str) -> None:
+    def _check(self, settings: Mapping[str, Any], is_allowed: Callable[[Any], object], allowed: str) -> None:
         for name, value in settings.items():
             if value is not None and value is not BY_PRESET and not is_allowed(value):
                 raise InputError(f"{self.name}: {name}={value} must be {allowed}.")

@@ -38,7 +38,7 @@ def test_the_kernel_equals_the_formula(rows, columns, symbols, method):
     rng = np.random.default_rng(rows * columns)
     codes = rng.integers(symbols, size=(rows, columns)) * (rng.random((rows, columns)) < rng.random(columns))
     i, j = rng.choice(columns, 2, replace=False)
-    assert method().fit(Sample(codes)).raw[i, j] == pytest.approx(direct(codes, method.order)(i, j), abs=1e-9)
+    assert method().fit(Sample(codes)).raw[i, j] == pytest.approx(direct(codes, method.dimensions)(i, j), abs=1e-9)
 
 
 @pytest.mark.parametrize("method", ["mi", "mi3d", "mi4d"])
