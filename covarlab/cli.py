@@ -85,7 +85,12 @@ def _parser() -> argparse.ArgumentParser:
     export.add_argument("-m", "--methods", nargs="+", metavar="NAME")
     export.add_argument("-n", type=int, help="pairs of each method; by default, L/2")
     export.add_argument("--min-separation", type=int, help="by default, 6, or 4 for nucleotides")
-    export.add_argument("--between-chains", action="store_true", help="only the pairs between paired chains")
+    export.add_argument(
+        "--between-chains", action="store_true", default=None, help="only the pairs between paired chains"
+    )
+    export.add_argument("--plot", help="which figure, such as network or history; by default, contact_map")
+    for option, meaning in (("width-mm", "width"), ("height-mm", "height"), ("font-size", "text, in points")):
+        export.add_argument(f"--{option}", type=float, metavar="SIZE", help=f"of a figure's {meaning}")
 
     cite = commands.add_parser("cite", help="print a saved result's paragraph of methods, and its references as BibTeX")
     cite.set_defaults(command=_cite)
@@ -190,8 +195,8 @@ def _run_many(args: argparse.Namespace, options: dict[str, Any]) -> None:
 def _export(args: argparse.Namespace) -> None:
     from covarlab.widgets import export
 
-    controls = {name: getattr(args, name) for name in ("methods", "n", "min_separation", "between_chains")}
-    given = {name: value for name, value in controls.items() if value is not None}
+    names = ("methods", "n", "min_separation", "between_chains", "plot", "width_mm", "height_mm", "font_size")
+    given = {name: value for name in names if (value := getattr(args, name)) is not None}
     print("Wrote", *export(cl.load(args.result), _output(args.output, args.result), **given))
 
 

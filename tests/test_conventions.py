@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[1]
 ORDER = """
     version errors docstrings data notebooks work kernels io msa structure models methods result analysis homology export
     report pipeline batch workshop lab
-    widgets.markup widgets.style widgets.controls widgets.comparison widgets.tracks widgets.shown widgets.view widgets.scene widgets.bridge widgets.viewer
+    widgets.markup widgets.style widgets.controls widgets.comparison widgets.tracks widgets.shown widgets.status widgets.view widgets.scene widgets.bridge widgets.viewer
     widgets.plots widgets.files widgets.panels widgets cli
 """.split()  # noqa: SIM905
 PUBLIC = {name: item for module in MODULES for name, item in public(module).items()}

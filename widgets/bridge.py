@@ -9,7 +9,8 @@ from typing import Any
 import ipywidgets
 from bokeh.core.serialization import UnknownReferenceError
 from bokeh.model import Model
-from bokeh.models import Column, LayoutDOM
+from bokeh.models import Column, CustomJS, LayoutDOM, TapTool
+from bokeh.plotting import figure
 from bokeh.protocol import Protocol
 from bokeh.resources import Resources
 from jupyter_bokeh.widgets import BokehModel
@@ -84,6 +85,26 @@ class _Current(BokehModel):
 def on_pick(model: LayoutDOM, act: Callable[[dict[str, Any]], None]) -> None:
     """Call `act` with whatever web/picks.js says that a user picked in this model."""
     model.on_change("tags", lambda _name, _old, tags: act(json.loads(tags[0])))
+
+
+def on_tap(plot: figure, act: Callable[[dict[str, Any]], None], code: str, **models: Model) -> None:
+    """Call `act` with what some JavaScript tells of a tap on a plot. The code knows `plot`, and these models."""
+    plot.js_on_event("tap", CustomJS(args={"plot": plot, **models}, code=code))
+    on_pick(plot, act)
+
+
+def on_click(plot: figure, act: Callable[[dict[str, Any]], None]) -> figure:
+    """Call `act` with the row behind whichever of the plot's "targets" is clicked."""
+    targets = plot.select_one({"name": "targets"})
+    source = targets.data_source
+    targets.nonselection_glyph = None
+    tell = """const row = Math.max(...source.selected.indices); // of several under the pointer, the one on top
+    source.selected.indices = [];
+    if (row >= 0) covarlabPicks.tell(plot, {row});"""
+    callback = CustomJS(args={"plot": plot, "source": source}, code=tell)
+    plot.add_tools(TapTool(renderers=[targets], mode="replace", callback=callback, visible=False))
+    on_pick(plot, lambda pick: act({name: column[pick["row"]] for name, column in source.data.items()}))
+    return plot
 
 
 @cache

@@ -2,8 +2,8 @@
 
 import math
 import uuid
-from collections import Counter
 from collections.abc import Callable, Set
+from contextlib import suppress
 from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,7 @@ import xarray as xr
 from covarlab.analysis import ranking
 from covarlab.analysis.conformations import support
 from covarlab.analysis.contacts import chance
+from covarlab.analysis.interface import interface
 from covarlab.analysis.mutations import mutations
 from covarlab.analysis.numbering import residue_names
 from covarlab.analysis.paths import indirect_path
@@ -25,7 +26,7 @@ from covarlab.methods.records import IMPORTED
 from covarlab.result.layout import has_structure, index_of, methods_of, with_probability
 from covarlab.result.settings import settings_of
 from covarlab.result.structures import active_name, structure_names, use_structure
-from covarlab.widgets.comparison import UNKNOWN, Comparison
+from covarlab.widgets.comparison import Comparison
 from covarlab.widgets.controls import CANDIDATES, CONTACTS, GROUPS, MAX_PAIRS, ORDER, SEPARATION, SHOWN
 from covarlab.widgets.style import method_colours
 from covarlab.widgets.tracks import TRACKS, Track
@@ -113,6 +114,19 @@ class Shown:
     def support(self) -> xr.Dataset:
         options = {"measure": self.view.measure, "cutoff": self.view.cutoff}
         return self._renumbered(self.memo("support", options.keys(), lambda: support(self.result, **options)))
+
+    @property
+    def interface(self) -> pd.DataFrame:
+        return self.memo("interface", set(), lambda: interface(self.result))
+
+    @property
+    def analyses(self) -> list[xr.Dataset]:
+        """What the threshold and the chain's colours rest on, beyond the result."""
+        found = [self.significance] if self.view.tested else []
+        if self.track.analysis:
+            with suppress(InputError):  # the chain is then plain
+                found.append(self.track.analysis(self))
+        return found
 
     def _renumbered(self, found: xr.Dataset) -> xr.Dataset:
         """What is slow to find is kept when the structure is switched, but takes that one's numbers."""
@@ -265,7 +279,7 @@ class Shown:
 
     def listed(self, n: int) -> np.ndarray:
         """Which of the candidates are listed at a threshold."""
-        return (self._facts["since"] <= n) & (n < self._facts["listed_until"])
+        return (self.facts["since"] <= n) & (n < self.facts["listed_until"])
 
     def pairs_at(self, n: int) -> pd.DataFrame:
         return self.candidates[self.listed(n)].drop(columns=_SPANS).reset_index(drop=True)
@@ -311,53 +325,8 @@ class Shown:
 
         return self.memo(f"track {track.name}", track.follows, values, at)
 
-    def status(self, n: int) -> list[tuple[str, str]]:
-        """For each method, or for the rule: a colour, and how many pairs there are and how many of them touch."""
-        listed = self.listed(n)
-        if self.rule:
-            return [("inherit", f"{self.rule}: {self._tally(listed)}"), *self._where_they_touch(n)]
-        lines = []
-        for order, method in enumerate(self.view.methods):
-            text = f"{self.title(method)}: {self._tally(listed & (self._facts['order'] == order))}"
-            if method == self.view.tested and n:
-                text += f", FDR ≤ {self.leading('max_fdr', method)[:n][-1]:.2g} against ancestry"
-            lines.append((self.colours[method], text))
-        return lines + self._where_they_touch(n)
-
-    def _where_they_touch(self, n: int) -> list[tuple[str, str]]:
-        if not (comparison := self.comparison):
-            return []
-        once = (self._facts["since"] <= n) & (n < self._facts["leads_until"])
-        counts = Counter(self.candidates["touches"].to_numpy()[once])
-        told = [f"{counts[kind]} {kind}" for kind in comparison.colours if kind != UNKNOWN or counts[kind]]
-        return [("inherit", f"touching: {', '.join(told)}")]
-
     @property
-    def context(self) -> str:
-        """The chance level and the depth, against which to read the status."""
-        depth = self.result.attrs["effective_rows"]
-        text = f"effective depth {depth:,.0f} ({depth / self.size:.1f} per position)"
-        return text if np.isnan(self.chance) else f"chance {self.chance:.1%} · {text}"
-
-    def _tally(self, chosen: np.ndarray) -> str:
-        probability, contact, across = (
-            self._facts[name][chosen] for name in ("probability", "contact", "between_copies")
-        )
-        count = len(contact)
-        known = np.count_nonzero(~np.isnan(contact))
-        text = f"{count} pairs"
-        if count and not np.isnan(probability).any():
-            text += f", about {probability.sum():.0f} true"
-        if known:
-            text += f", precision {np.nansum(contact) / known:.0%}"
-        if across.any():
-            text += f" ({(np.nansum(contact) - across.sum()) / known:.0%} within one copy)"
-        if self.has_structure and known < count:
-            text += f" ({count - known} unknown)"
-        return text
-
-    @property
-    def _facts(self) -> dict[str, np.ndarray]:
+    def facts(self) -> dict[str, np.ndarray]:
         """Some of the candidates' columns as plain arrays, which a step of the slider reads far faster."""
 
         def arrays() -> dict[str, np.ndarray]:

@@ -1,7 +1,8 @@
 """Colours and the common look of the figures, in JupyterLab's light and dark themes."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from itertools import cycle
 from typing import Any
 
@@ -11,6 +12,7 @@ from bokeh.models import Legend
 from bokeh.palettes import Magma256, RdYlBu11, interp_palette
 from bokeh.plotting import figure
 
+from covarlab.io.groups import CATCH_ALL
 from covarlab.msa.alphabet import NUCLEOTIDE, PROTEIN
 from covarlab.result.layout import methods_of
 from covarlab.result.settings import settings_of
@@ -27,6 +29,7 @@ SECTOR_COLOURS = (
     *("#009988", "#CC3311", "#0077BB", "#EE9933", "#AA4499"),
     *("#33BBEE", "#999933", "#EE77AA", "#7766DD", "#996644"),
 )
+GROUP_COLOURS = (BLUE, ORANGE, "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8855DD", "#AAAA22")
 RESIDUE_COLOURS = {  # like residues share one
     PROTEIN: {
         "AVILM": "#EEDD88",
@@ -41,6 +44,7 @@ RESIDUE_COLOURS = {  # like residues share one
 }
 MARKERS = ("circle", "square", "triangle", "diamond", "inverted_triangle", "hex", "plus", "star")
 _LONGEST_NAME = 16
+_LONGEST_LABEL = 22
 _SPARE_COLOURS = ("#66AA55", "#EE8866", "#6699CC", "#DD88CC", "#88CCBB")  # no method has these
 
 BAR_LOOK: dict[str, Any] = {  # a colour bar's words are painted, so they take a grey that suits both themes
@@ -76,6 +80,24 @@ def _as_hex(colour: str | None) -> str | None:
         return RGB.from_hex_string(colour).to_hex().upper()
     known = getattr(named, str(colour).lower(), None)
     return known.to_hex().upper() if isinstance(known, RGB) else None
+
+
+def group_colours(labels: Iterable[str]) -> dict[str, str]:
+    """A colour for each group, given every row's label, the largest first.
+
+    Those past the eighth are grey, as are "" and labels such as "other".
+    """
+    sizes = Counter(map(str, labels))
+    ranked = sorted(sizes.keys() - {""}, key=lambda label: (-sizes[label], label))
+    proper = [label for label in ranked if label.lower() not in CATCH_ALL]
+    colours = dict(zip(proper, GROUP_COLOURS, strict=False))
+    return {label: colours.get(label, GREY) for label in [*proper, *ranked, ""]}
+
+
+def shortened(label: str) -> str:
+    """A user's label, short enough to leave room for the plot."""
+    half = _LONGEST_LABEL // 2
+    return label if len(label) <= _LONGEST_LABEL else f"{label[:half]}…{label[1 - half :]}"
 
 
 def told_apart(names: Sequence[str]) -> list[str]:

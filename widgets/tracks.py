@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -31,6 +32,7 @@ class Track:
         follows: The view's controls on which the values depend.
         limits: The values at the palette's ends; by default, the least and the greatest that there are.
         is_named: Whether the values are the numbers of classes, each with a colour and a key of its own.
+        analysis: Gives the Dataset behind the values, if `methods_text` can describe that.
     """
 
     name: str
@@ -40,6 +42,7 @@ class Track:
     follows: Set[str] = frozenset()
     limits: tuple[float, float] | None = None
     is_named: bool = False
+    analysis: Callable[["Shown"], xr.Dataset] | None = None
 
     def colours(self, values: xr.DataArray) -> dict[int, str]:
         """By position; those without a value are left out."""
@@ -98,9 +101,25 @@ TRACKS = {
             SHOWN,
         ),
         Track("conservation", lambda shown, _n: conservation(shown.result), _SCALE, "conservation {}"),
-        Track("tolerance", _tolerance, TOLERANCE, "mean effect {}", {"predictor", "structure"}),
-        Track("sectors", _sector, SECTOR_COLOURS, "sector {}", {"sectors"}, is_named=True),
-        Track("specificity", lambda shown, _n: shown.specificity.score, _SCALE, "specificity {}", GROUPS),
+        Track(
+            "tolerance",
+            _tolerance,
+            TOLERANCE,
+            "mean effect {}",
+            {"predictor", "structure"},
+            analysis=attrgetter("effects"),
+        ),
+        Track(
+            "sectors", _sector, SECTOR_COLOURS, "sector {}", {"sectors"}, is_named=True, analysis=attrgetter("sectors")
+        ),
+        Track(
+            "specificity",
+            lambda shown, _n: shown.specificity.score,
+            _SCALE,
+            "specificity {}",
+            GROUPS,
+            analysis=attrgetter("specificity"),
+        ),
         Track("support", _support, AGREEMENT, "support {}", CONTACTS, (0, 1)),
         Track("plddt", lambda shown, _n: shown.result.plddt_i, AGREEMENT, "pLDDT {}", {"structure"}, (0, 100)),
     )

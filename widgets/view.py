@@ -315,5 +315,7 @@ def _is_set(name: str, value: Any) -> bool:
 
 
 def view_of(source: xr.Dataset | View, **controls: Any) -> View:
-    """A new view of a result, or a copy of a view, with these controls."""
-    return source.copy(**controls) if isinstance(source, View) else View(source, **controls)
+    """A view with these controls, to read from. One that is given is copied if they would change it."""
+    if not isinstance(source, View):
+        return View(source, **controls)
+    return source.copy(**controls) if controls else source

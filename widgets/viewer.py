@@ -15,7 +15,7 @@ with capture_output():  # importing nglview displays a widget, whose front end i
 
 nglview.color.ColormakerRegistry.close()
 
-_SCRIPT = web_file("scene.js") + web_file("viewer.js")
+_SCRIPT = "".join(map(web_file, ("picture.js", "scene.js", "viewer.js")))
 
 
 class Viewer(nglview.NGLWidget):

@@ -1,12 +1,13 @@
 """Is an alignment good enough?"""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from covarlab.analysis.columns import by_column, column_conservation
-from covarlab.msa.alignment import AlignmentSource, read_alignment
+from covarlab.msa.alignment import Alignment, AlignmentSource, read_alignment
 from covarlab.msa.alphabet import PROTEIN
 from covarlab.msa.filters import FilterChoice, coverage, identity_to, resolve_filters
 from covarlab.msa.outside import with_reference
@@ -16,6 +17,8 @@ from covarlab.msa.selection import Block, Selection, select
 from covarlab.msa.signal import independence_p
 from covarlab.msa.two_chains import each_two_chains
 from covarlab.result import kinds
+from covarlab.result.layout import alignment_of
+from covarlab.result.settings import settings_of
 
 # By effective rows per position. The shares are the quartiles in docs/benchmarks.md.
 _EXPECT = "{}. Expect about {} of GREMLIN's top L/5 long-range pairs to be contacts."
@@ -41,9 +44,9 @@ FEWEST_FOR_SIGNAL = 20  # effective rows; with fewer, a real family may show non
 
 
 def assess(
-    alignment: AlignmentSource,
+    alignment: AlignmentSource | xr.Dataset,
     *,
-    reference: str | int = 0,
+    reference: str | int | None = None,
     filters: FilterChoice = None,
     positions: Sequence[int] | None = None,
     lengths: Sequence[int] | None = None,
@@ -53,6 +56,12 @@ def assess(
     The verdict rests on the depth, and on a quick test of whether the columns covary at all, for whatever reason. For a
     complex it speaks of each chain by itself, and gives the paired depth. `interface` tests whether the chains covary.
     Past 15,000 rows the effective depth is an estimate, good to a few percent, and `depth_is_estimated` is 1.
+
+    Args:
+        alignment: A path, an open file, an `Alignment`, or one of Biopython's alignments. Or a result, whose settings
+            then stand for those that you leave out.
+        reference: The row whose residues are the positions: its name, a part of its name, or its index from 0. By
+            default, the first.
 
     Returns:
         By position `i`: `effective_rows`, the share of `gaps`, and `conservation`. By `row` of the file: `coverage` of the
@@ -65,10 +74,14 @@ def assess(
         >>> cl.assess(cl.example("rhomboid")[0]).attrs["verdict"].split(".")[0]
         'Deep'
     """
+    if isinstance(alignment, xr.Dataset):
+        given: dict[str, Any] = {"reference": reference, "filters": filters, "positions": positions, "lengths": lengths}
+        own, used = as_analyzed(alignment)
+        return assess(own, **used | {name: value for name, value in given.items() if value is not None})
     alignment = read_alignment(alignment)
     lengths = lengths or alignment.lengths
     alignment = with_whole_query(alignment, lengths)
-    alignment, row = with_reference(alignment, reference)
+    alignment, row = with_reference(alignment, 0 if reference is None else reference)
     selection = select(alignment, row, resolve_filters(filters), positions, lengths)
     deep = [block for block in selection.blocks if len(block.rows) > MOST_EXACT]
     for block in deep:
@@ -92,6 +105,18 @@ def assess(
         "verdict": _verdict(selection, signal_p) + _between_chains(selection),
     }
     return kinds.marked(xr.Dataset(variables, {"i": selection.columns.position}, totals), kinds.QUALITY)
+
+
+def as_analyzed(result: xr.Dataset) -> tuple[Alignment, dict[str, Any]]:
+    """A result's alignment, and the keywords with which `assess` sees it as `analyze` did."""
+    made = settings_of(result)
+    used = {
+        "reference": made.reference_index,
+        "filters": made.filters,
+        "positions": made.positions,
+        "lengths": made.lengths,
+    }
+    return alignment_of(result), used
 
 
 def _depth(sample: Sample) -> np.ndarray:

@@ -19,7 +19,9 @@ def dot_bracket(result: xr.Dataset, pairs: pd.DataFrame) -> str:
     """A title that counts the pairs, the whole reference, and its marks. A base keeps only its best pair."""
     made = settings_of(result)
     if made.alphabet is PROTEIN:
-        raise InputError(f"Dot-bracket is for RNA, and {made.alignment} holds proteins. Write the pairs as .csv or .rr.")
+        raise InputError(
+            f"Dot-bracket is for RNA, and {made.alignment} holds proteins. Write the pairs as .csv or .rr."
+        )
     pairs = pairs.sort_values("rank", kind="stable") if "rank" in pairs else pairs
     pairs = pairs.drop_duplicates(["i", "j"])
     kept = pairs[_first_of_each_base(pairs)]

@@ -59,7 +59,7 @@ def score_sentences(made: Settings, labels: list[str]) -> Iterator[str]:
 
 
 def _with_inputs(made: Settings, labels: list[str]) -> dict[str, MethodRecord]:
-    used = {}
+    used: dict[str, MethodRecord] = {}
     for label in labels:
         record = made.methods.get(label, MethodRecord(label, {}))  # if it was renamed since
         used |= _with_inputs(made, list(record.settings.get("inputs", ()))) | {label: record}

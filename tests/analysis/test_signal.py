@@ -7,6 +7,7 @@ import covarlab as cl
 from covarlab.analysis import quality
 from covarlab.msa.sample import Sample
 from covarlab.msa.signal import independence_p
+from tests.helpers import ROWS, fasta
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +41,13 @@ def test_shuffled_columns_seldom_get_a_small_p(rhomboid, rows):
     rng = np.random.default_rng(0)
     p = np.array([independence_p(Sample(rng.permuted(codes, axis=0))) for _ in range(100)])
     assert (p < 0.05).sum() <= 8 and p.min() < 0.5
+
+
+def test_a_result_is_assessed_as_it_was_analyzed():
+    options = {"reference": 3, "positions": (5, 25), "filters": {"min_identity": 0.4}}
+    result = cl.analyze(fasta(ROWS), methods="mi", **options)
+    assert cl.assess(result).identical(cl.assess(fasta(ROWS), **options))
+    assert cl.assess(result, filters={}).attrs["rows"] == 40 > result.attrs["rows"]
 
 
 def test_one_coupled_pair_is_signal_enough():

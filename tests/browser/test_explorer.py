@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.image import imread
+from PIL import Image
 from playwright.sync_api import expect
 
 import covarlab as cl
@@ -55,6 +56,20 @@ def test_the_chain_starts_large_and_in_the_middle(lab):
     left, top, right, bottom = lab.until(EXTENT)
     assert min(left, top) > 0 and max(right, bottom) < 1 and max(right - left, bottom - top) > 0.8
     assert ((left + right) / 2, (top + bottom) / 2) == pytest.approx((0.5, 0.5), abs=0.06)
+
+
+def test_a_button_saves_the_view_for_print_on_white_whatever_the_theme(lab):
+    drawn(lab, 20)
+    lab.move_camera("scene().stage.setParameters({backgroundColor: '#111111'})")
+    with lab.page.expect_download() as download:
+        lab.page.get_by_role("button", name="Save PNG").click()
+    picture = Image.open(download.value.path())
+    assert picture.width >= 183 / 25.4 * 300 and picture.info["dpi"] == pytest.approx((300, 300), abs=0.01)
+    assert lab.until("scene().stage.getParameters().backgroundColor") == "#111111"
+    lab.move_camera("scene().stage.setParameters({backgroundColor: 'white'})")
+    on_screen = Image.open(io.BytesIO(lab.page.locator(".covarlab-viewer canvas").screenshot()))
+    saved, seen = (np.asarray(own.convert("L").resize((100, 100)), float)[10:] for own in (picture, on_screen))
+    assert saved[0, 0] == 255 and np.corrcoef(saved.ravel(), seen.ravel())[0, 1] > 0.95
 
 
 def test_ticks_fall_at_round_residue_numbers(lab):

@@ -15,7 +15,8 @@ TAKING_A_RESULT = {
     name: item
     for module in MODULES
     for name, item in public(module).items()
-    if name not in ("save", "settings", "methods_text", "citations", "average", "paper_claims") and not name.endswith("Error")
+    if name not in ("save", "settings", "methods_text", "citations", "average", "paper_claims")
+    and not name.endswith("Error")
     for first in [*inspect.signature(item.__init__ if isinstance(item, type) else item).parameters][:2]
     if first in ("result", "results") or (first == "source" and "widgets" in item.__module__)
 }

@@ -126,7 +126,7 @@ def test_a_panel_that_followed_changes_shows_what_a_new_one_would(name, structur
     assert contents(panel) == contents(kind(panel.view.copy()))
     if structure is None and name in NEEDING_A_STRUCTURE:
         assert "structure" in repr(at_first)
-    elif name != "Export":
+    else:
         assert contents(panel) != at_first
 
 

@@ -6,8 +6,8 @@ import pytest
 import covarlab as cl
 from covarlab.analysis.numbering import residue_names
 from covarlab.widgets.plots.sectors import SECTOR_COLOURS, plot_projections, plot_sector_matrix
-from covarlab.widgets.plots.subfamilies import group_colours, plot_group_residues, plot_specificity
-from covarlab.widgets.style import BLUE, GREY, ORANGE
+from covarlab.widgets.plots.subfamilies import plot_group_residues, plot_specificity
+from covarlab.widgets.style import BLUE, GREY, ORANGE, group_colours
 from tests.helpers import fasta, random_rows
 
 GROUPS = cl.example_groups("trypsin")

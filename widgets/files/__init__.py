@@ -6,15 +6,13 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
-from covarlab.errors import check_choice
+from covarlab.errors import InputError, check_choice
 from covarlab.export import pairs
-from covarlab.export.mutations import write_mutations
 from covarlab.io.files import FilePath, write_text
 from covarlab.result.storage import save
 from covarlab.widgets.files import figures
 from covarlab.widgets.files.page import Page
-from covarlab.widgets.plots.contact_map import MapPlot
-from covarlab.widgets.plots.mutations import plot_mutations
+from covarlab.widgets.plots.of_view import PLOTS
 from covarlab.widgets.scene import Scene
 from covarlab.widgets.tracks import PLAIN
 from covarlab.widgets.view import View, view_of
@@ -22,42 +20,43 @@ from covarlab.widgets.view import View, view_of
 SUFFIXES = (*pairs.SUFFIXES, *figures.SUFFIXES, ".html", ".nc")
 
 
-def export(source: xr.Dataset | View, path: FilePath, **controls: Any) -> list[Path]:
+def export(
+    source: xr.Dataset | View,
+    path: FilePath,
+    *,
+    plot: str | None = None,
+    width_mm: float | None = None,
+    height_mm: float | None = None,
+    font_size: float | None = None,
+    **controls: Any,
+) -> list[Path]:
     """Write what a view shows, for a paper, a spreadsheet, another viewer or a colleague.
 
     Args:
         source: A result, or a panel's `view`.
-        path: Its ending picks the kind. .csv and .rr are the pairs. .pml and .cxc are the 3D view, for PyMOL and
-            ChimeraX. .svg, .pdf and .png are the map. .html is a linked map, slider and 3D view that needs neither
-            Python nor a network. .nc is the whole result, which then opens on this view.
+        path: Its ending picks the kind. .csv, .rr and, for RNA, .dbn are the pairs. .pml and .cxc are the 3D view, for
+            PyMOL and ChimeraX. .svg, .pdf and .png are a figure. .html is a linked map, slider and 3D view that needs
+            neither Python nor a network. .nc is the whole result, which then opens on this view.
+        plot: Which figure, named as its function is without `plot_`, such as "network"; by default, "contact_map".
 
     Returns:
         The files written.
     """
     check_choice("file type", suffix := Path(path).suffix.lower(), SUFFIXES)
     view = view_of(source, **controls)
-    if suffix in pairs.SCRIPTS:
+    if suffix in figures.SUFFIXES:
+        check_choice("plot", plot := plot or "contact_map", PLOTS)
+        figures.save_figure(PLOTS[plot](view), path, width_mm=width_mm, height_mm=height_mm, font_size=font_size)
+    elif {plot, width_mm, height_mm, font_size} != {None}:
+        raise InputError(f"A plot, its size and its font are for a figure. Give {Path(path).stem}.svg, .pdf or .png.")
+    elif suffix in pairs.SCRIPTS:
         return pairs.write_sketch(Scene(view).sketch(), path)
-    if suffix in pairs.SUFFIXES:
+    elif suffix in pairs.SUFFIXES:
         return pairs.write_pairs(view.result, _with_track(view), path)
-    if suffix == ".html":
+    elif suffix == ".html":
         write_text(path, Page(view).html)
-    elif suffix == ".nc":
+    else:
         save(view.kept_in_result(), path)
-    else:
-        plot = MapPlot(view, size=480).figure
-        plot.title.text = "\n".join(text for _, text in view.shown.status(view.n))
-        figures.save_figure(plot, path)
-    return [Path(path)]
-
-
-def export_mutations(view: View, path: FilePath) -> list[Path]:
-    """Write the predicted effects: as a table in .csv, or as the heat map in .svg, .pdf or .png. Returns the files."""
-    check_choice("file type", suffix := Path(path).suffix.lower(), (".csv", *figures.SUFFIXES))
-    if suffix == ".csv":
-        write_mutations(view.shown.effects, path)
-    else:
-        figures.save_figure(plot_mutations(view.shown.effects, view.predictor), path)
     return [Path(path)]
 
 

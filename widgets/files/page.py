@@ -17,6 +17,7 @@ from covarlab.result.settings import settings_of
 from covarlab.widgets.markup import key, note, web_file
 from covarlab.widgets.plots.contact_map import MapPlot
 from covarlab.widgets.scene import Scene
+from covarlab.widgets.status import status_context, status_lines
 from covarlab.widgets.view import View, view_of
 
 
@@ -38,11 +39,12 @@ class Page:
     """
 
     def __init__(self, source: xr.Dataset | View, **controls: Any) -> None:
-        self._view = view_of(source, **controls)
-        self.html = _html(self._view)
+        view = view_of(source, **controls)
+        self.html = _html(view)
+        self._shows = f"{', '.join(view.methods)}, {len(view.pairs)} pairs"
 
     def __repr__(self) -> str:
-        return f"<Page: {', '.join(self._view.methods)}, {len(self._view.pairs)} pairs>"
+        return f"<Page: {self._shows}>"
 
     def _repr_html_(self) -> str:
         look = "width: 100%; height: 720px; border: 0; background: white"
@@ -59,7 +61,7 @@ def _html(view: View) -> str:
     scripts = [*Resources(mode="inline", components=["bokeh", "bokeh-widgets"]).js_raw]
     if shown.has_structure:
         scripts.append(gzip.decompress((FOLDER / "ngl" / "ngl.js.gz").read_bytes()).decode())
-    scripts += map(web_file, ("picks.js", "threshold.js", "scene.js", "page.js"))
+    scripts += map(web_file, ("picks.js", "threshold.js", "picture.js", "scene.js", "page.js"))
     scripts.append("window.covarlab = startPage({})".format(json.dumps(_data(view, plot)).replace("<", "\\u003c")))
     embedded, holder = components(column(slider, plot.figure))
     definitions = f"Separation ≥ {view.min_separation}; contacts under {view.cutoff:g} Å ({view.measure})"
@@ -70,7 +72,7 @@ def _html(view: View) -> str:
 <html lang="en"><meta charset="utf-8"><title>Covariation in {escape(settings_of(view.result).reference)}</title>
 <style>{web_file("panels.css")}</style>
 <body style="font: 13px sans-serif; margin: 8px">
-<p><span id="status"></span> {note(shown.context)} <b id="picked"></b></p>
+<p><span id="status"></span> {note(status_context(shown))} <b id="picked"></b></p>
 <div style="display: flex; flex-wrap: wrap; gap: 12px">{holder}
 <div style="flex: 1 1 320px; min-width: 0" {"" if shown.has_structure else "hidden"}>
 <div id="viewer" style="height: 490px; overflow: hidden"></div><div id="keys"></div></div></div>
@@ -89,7 +91,7 @@ def _data(view: View, plot: MapPlot) -> dict[str, Any]:
     for n in range(shown.most + 1):
         colours = shown.track.colours(shown.track_values(n)) if n == 0 or "n" in shown.track.follows else before
         changed = {position: colour for position, colour in colours.items() if before.get(position) != colour}
-        step: dict[str, Any] = {"status": " ".join(key(*own) for own in shown.status(n)), "colours": changed}
+        step: dict[str, Any] = {"status": " ".join(key(*own) for own in status_lines(shown, n)), "colours": changed}
         if scene and (n == 0 or "n" in shown.track.follows):
             step["keys"] = " ".join(key(*own) for own in scene.keys(n))
         steps.append(step)

@@ -10,6 +10,8 @@ from covarlab.widgets.bridge import Canvas
 from covarlab.widgets.panels.keeping import Kept
 from covarlab.widgets.view import View
 
+NO_STRUCTURE = "This panel needs a structure. Add one with with_structure(result, path)."
+
 
 class Panel(Kept):
     """Give a panel a result and any of `View`'s controls; or another panel's `view`, to link the two."""

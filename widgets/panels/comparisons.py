@@ -1,19 +1,18 @@
 """The paper's analyses as panels that follow the Explorer's controls."""
 
-from collections.abc import Callable, Set
-from typing import Any, ClassVar
+from collections.abc import Set
+from typing import ClassVar
 
 import ipywidgets
-import xarray as xr
-from bokeh.models import ColumnDataSource, CustomJS, LayoutDOM, TapTool
-from bokeh.plotting import figure
+from bokeh.models import ColumnDataSource, LayoutDOM
 
-import covarlab.widgets.plots as plots
 from covarlab.docstrings import sections
-from covarlab.widgets.bridge import Canvas, on_pick
+from covarlab.widgets.bridge import Canvas, on_click
 from covarlab.widgets.controls import CONTACTS, RANKING, SEPARATION, SHOWN
 from covarlab.widgets.markup import key, note
-from covarlab.widgets.panels.base import Panel, checkbox, dropdown, row
+from covarlab.widgets.panels.base import NO_STRUCTURE, Panel, checkbox, dropdown, row
+from covarlab.widgets.plots.of_view import PLOTS
+from covarlab.widgets.status import status_lines
 from covarlab.widgets.style import PICKED
 
 
@@ -32,31 +31,12 @@ class PlotPanel(Panel):
 
     def redraw(self, changed: Set[str]) -> None:
         if self.needs_structure and not self.shown.has_structure:
-            self.caption.value = note("This panel needs a structure. Add one with with_structure(result, path).")
+            self.caption.value = note(NO_STRUCTURE)
             return
         drawn = self.draw()
         self.figures.children = self.figures.children or [Canvas() for _ in drawn]
         for holder, plot in zip(self.figures.children, drawn, strict=True):
             holder.show(plot)
-
-    @property
-    def chosen(self) -> xr.Dataset:
-        """The result with only the shown methods."""
-        return self.view.result.sel(algorithm=list(self.view.methods))
-
-
-def on_click(plot: figure, act: Callable[[dict[str, Any]], None]) -> figure:
-    """Call `act` with the row behind whichever of the plot's "targets" is clicked."""
-    targets = plot.select_one({"name": "targets"})
-    source = targets.data_source
-    targets.nonselection_glyph = None
-    tell = """const row = Math.max(...source.selected.indices); // of several under the pointer, the one on top
-    source.selected.indices = [];
-    if (row >= 0) covarlabPicks.tell(plot, {row});"""
-    callback = CustomJS(args={"plot": plot, "source": source}, code=tell)
-    plot.add_tools(TapTool(renderers=[targets], mode="replace", callback=callback, visible=False))
-    on_pick(plot, lambda pick: act({name: column[pick["row"]] for name, column in source.data.items()}))
-    return plot
 
 
 class Precision(PlotPanel):
@@ -65,9 +45,7 @@ class Precision(PlotPanel):
     watches, needs_structure = RANKING, True
 
     def draw(self) -> list[LayoutDOM]:
-        view = self.view
-        found = plots.plot_contacts_found(self.chosen, **self.shown.contact_options)
-        return [found, plots.plot_precision(self.chosen, measure=view.measure, cutoff=view.cutoff)]
+        return [PLOTS["contacts_found"](self.view), PLOTS["precision"](self.view)]
 
 
 class Overlap(PlotPanel):
@@ -83,9 +61,8 @@ class Overlap(PlotPanel):
         return [row(caption, self.outcome, self.everything), figures]
 
     def draw(self) -> list[LayoutDOM]:
-        view = self.view
-        matrix = plots.plot_overlap(view.result, view.n, min_separation=self.shown.separation)
-        upset = plots.plot_upset(view.result, view.n, **self.shown.contact_options)
+        matrix = PLOTS["overlap"](self.view)
+        upset = PLOTS["upset"](self.view)
         look = {"fill_color": None, "line_color": PICKED, "line_width": 3}
         self.marked_cells = ColumnDataSource({"x": [], "y": []}, name="marked cells")
         self.marked_bar = ColumnDataSource({"x": []}, name="marked bar")
@@ -106,7 +83,7 @@ class Overlap(PlotPanel):
         cell = [held_by[0], held_by[-1]] if is_a_cell else []
         self.marked_cells.data = {"x": cell, "y": cell[::-1]}
         self.marked_bar.data = {"x": [k for k, own in enumerate(self._sets) if view.exclusive and own == set(held_by)]}
-        self.outcome.value = key(PICKED, self.shown.status(view.n)[0][1]) if self.shown.rule else ""
+        self.outcome.value = key(PICKED, status_lines(self.shown, view.n)[0][1]) if self.shown.rule else ""
         self.everything.layout.visibility = None if self.shown.rule else "hidden"
         self.caption.layout.display = "none" if self.shown.rule else None  # one line, so that the plots stay put
 
@@ -117,7 +94,7 @@ class Periodicity(PlotPanel):
     watches, needs_structure = frozenset({"methods", "structure"}), True
 
     def draw(self) -> list[LayoutDOM]:
-        return [plots.plot_periodicity(self.chosen)]
+        return [PLOTS["periodicity"](self.view)]
 
 
 class Paths(PlotPanel):
@@ -131,7 +108,7 @@ class Paths(PlotPanel):
         return [row(caption, self.bind(checkbox("Show it"), "path")), figures]
 
     def draw(self) -> list[LayoutDOM]:
-        return [plots.plot_paths(self.chosen, min_separation=self.shown.separation)]
+        return [PLOTS["paths"](self.view)]
 
 
 class Network(PlotPanel):
@@ -145,9 +122,5 @@ class Network(PlotPanel):
         return [*super().build(), self.formula]
 
     def draw(self) -> list[LayoutDOM]:
-        view = self.view
-        network = plots.plot_network(view.result, view.methods[0], view.n, **self.shown.contact_options)
-        curves = plots.plot_transitivity(
-            self.chosen, view.n, min_separation=self.shown.separation, formula=self.formula.value
-        )
-        return [on_click(network, lambda node: self.pick({"residue": node["i"]})), curves]
+        network = on_click(PLOTS["network"](self.view), lambda node: self.pick({"residue": node["i"]}))
+        return [network, PLOTS["transitivity"](self.view, self.formula.value)]

@@ -10,6 +10,7 @@ from covarlab.result.layout import is_complex
 from covarlab.widgets.controls import CONTACTS, SELECTION, SHOWN, USUAL_FDR
 from covarlab.widgets.markup import key, note
 from covarlab.widgets.panels.base import Panel, checkbox, dropdown, row
+from covarlab.widgets.status import status_context, status_lines
 
 _MEASURES = [("Cβ", "cb"), ("centroids", "centroid"), ("closest atoms", "closest")]
 
@@ -146,6 +147,6 @@ class Controls(Panel):
         self.count.value = view.n
         self.level.layout.display = None if view.level else "none"
         self.level.value = f"{getattr(view, view.level):.4g}" if view.level else ""
-        self.status.value = " ".join([*(key(*own) for own in shown.status(view.n)), note(shown.context)])
+        self.status.value = " ".join([*(key(*own) for own in status_lines(shown, view.n)), note(status_context(shown))])
         self.picked.description = f"Picked: {shown.picked}"
         self.picked.layout.visibility = None if shown.picked else "hidden"  # it keeps its place, or the map would jump

@@ -9,8 +9,9 @@ import ipywidgets
 import traitlets
 
 from covarlab.io.files import Source, read_text
-from covarlab.io.scans import MAX_BYTES
 from covarlab.widgets.markup import note
+
+_MAX_BYTES = 500_000_000
 
 
 class TextFile(NamedTuple):
@@ -21,7 +22,7 @@ class TextFile(NamedTuple):
 
     @classmethod
     def read(cls, source: Source) -> "TextFile":
-        return cls(*read_text(source, MAX_BYTES))
+        return cls(*read_text(source, _MAX_BYTES))
 
     def opened(self) -> io.StringIO:
         file = io.StringIO(self.text)

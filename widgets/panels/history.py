@@ -1,19 +1,18 @@
 """The tree and the alignment, in which a clade or a group can be chosen and analyzed by itself."""
 
-from collections.abc import Callable, Set
+from collections.abc import Set
 from contextlib import suppress
 from typing import Any
 
 import ipywidgets
 import numpy as np
 import xarray as xr
-from bokeh.models import CustomJS
 
 from covarlab.analysis.subfamilies import labels_of
 from covarlab.errors import ConvergenceError, InputError
 from covarlab.pipeline import analyze_rows
 from covarlab.result.layout import selection_of
-from covarlab.widgets.bridge import Canvas, on_pick
+from covarlab.widgets.bridge import Canvas, on_tap
 from covarlab.widgets.markup import note
 from covarlab.widgets.panels.base import Panel, dropdown, row
 from covarlab.widgets.plots.history import HistoryPlot
@@ -56,8 +55,8 @@ class History(Panel):
             self.plot.draw_selection()
             return
         self.plot = HistoryPlot(self.view)
-        _on_tap(self.plot.tree, lambda x, y, pixel: self._branch_chosen(self.plot.shape.clade_near(x, y, pixel)))
-        _on_tap(self.plot.alignment, self._column_clicked)
+        on_tap(self.plot.tree, self._branch_clicked, _TELL_POINT)
+        on_tap(self.plot.alignment, self._column_clicked, _TELL_POINT)
         self.figure.show(self.plot.grid)
         if "groups" in changed:
             self._labels = labels_of(self.view.result, self.view.groups) if self.view.groups else np.array([""])
@@ -72,16 +71,16 @@ class History(Panel):
         self.button.description = f"Analyze these {len(self.rows):,} rows"
         self.button.layout.visibility = None if len(self.rows) else "hidden"
 
-    def _branch_chosen(self, rows: np.ndarray) -> None:
+    def _branch_clicked(self, tap: dict[str, Any]) -> None:
         self.group.value = ""
-        self.choose(rows)
+        self.choose(self.plot.shape.clade_near(**tap))
 
     def _group_chosen(self, change: Any) -> None:
         self.choose(np.flatnonzero(self._labels == change.new) if change.new else [])
 
-    def _column_clicked(self, x: float, _y: float, _pixel: Any) -> None:
-        if round(x) in self.shown.names:
-            self.pick({"residue": round(x)})
+    def _column_clicked(self, tap: dict[str, Any]) -> None:
+        if (position := round(tap["x"])) in self.shown.names:
+            self.pick({"residue": position})
 
     def _analyze(self, _button: Any) -> None:
         self.message.value = note("Scoring those rows…")
@@ -104,8 +103,3 @@ class History(Panel):
             with suppress(InputError):
                 explorer.view.update(**{name: value})
         return explorer
-
-
-def _on_tap(plot: Any, act: Callable[[float, float, Any], None]) -> None:
-    plot.js_on_event("tap", CustomJS(args={"plot": plot}, code=_TELL_POINT))
-    on_pick(plot, lambda tap: act(tap["x"], tap["y"], tap["pixel"]))

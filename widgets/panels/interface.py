@@ -7,14 +7,12 @@ from itertools import combinations
 import ipywidgets
 from bokeh.models import ColumnDataSource
 
-from covarlab.analysis.interface import interface
 from covarlab.errors import InputError
-from covarlab.widgets.bridge import Canvas
+from covarlab.widgets.bridge import Canvas, on_click
 from covarlab.widgets.controls import CONTACTS
 from covarlab.widgets.markup import note
 from covarlab.widgets.panels.base import Panel, checkbox, dropdown, row
-from covarlab.widgets.panels.comparisons import on_click
-from covarlab.widgets.plots.interface import plot_interface
+from covarlab.widgets.plots.of_view import PLOTS
 from covarlab.widgets.style import PICKED
 
 
@@ -38,12 +36,12 @@ class Interface(Panel):
         view = self.view
         if changed & CONTACTS:
             try:
-                pairs = self.shown.memo("interface", set(), lambda: interface(view.result))
+                pairs = self.shown.interface
             except InputError as error:
                 self.verdict.value = note(str(error), "error")
                 return
             self.verdict.value = escape(pairs.attrs["verdict"])
-            plot = plot_interface(view.result, pairs, self.chains.value, measure=view.measure, cutoff=view.cutoff)
+            plot = PLOTS["interface"](view, self.chains.value)
             self._ring = ColumnDataSource({"x": [], "y": []}, name=self._ring.name)
             plot.scatter("x", "y", source=self._ring, size=18, fill_color=None, line_color=PICKED, line_width=2.5)
             self.figure.show(on_click(plot, lambda spot: self.pick({"pair": (spot["i"], spot["j"])})))

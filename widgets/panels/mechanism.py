@@ -7,19 +7,16 @@ from typing import Any
 import ipywidgets
 from bokeh.models import LayoutDOM
 
+from covarlab.analysis.sectors import MOST_SECTORS
 from covarlab.errors import InputError
 from covarlab.io.groups import some
-from covarlab.widgets.bridge import Canvas
+from covarlab.widgets.bridge import Canvas, on_click
 from covarlab.widgets.controls import CONTACTS, GROUPS
 from covarlab.widgets.markup import note
-from covarlab.widgets.panels.base import Panel, dropdown, row
-from covarlab.widgets.panels.comparisons import on_click
+from covarlab.widgets.panels.base import NO_STRUCTURE, Panel, dropdown, row
 from covarlab.widgets.panels.groups import GroupsUpload
-from covarlab.widgets.plots.sectors import plot_projections, plot_sector_matrix
-from covarlab.widgets.plots.subfamilies import plot_group_residues, plot_specificity
-from covarlab.widgets.plots.support import plot_support
+from covarlab.widgets.plots.of_view import PLOTS
 
-_MOST_SECTORS = 10
 _MOST_LINES = 6
 
 
@@ -29,7 +26,7 @@ class Sectors(Panel):
     watches = frozenset({"sectors", "groups", "structure"})
 
     def build(self) -> list[ipywidgets.Widget]:
-        counts = [(str(count), count) for count in range(1, max(_MOST_SECTORS, self.view.sectors or 0) + 1)]
+        counts = [(str(count), count) for count in range(1, max(MOST_SECTORS, self.view.sectors or 0) + 1)]
         self.count = dropdown("Sectors", [("as many as are significant", 0), *counts])
         self.count.observe(lambda change: self.ask(sectors=change.new or None), "value")
         self.axes = [dropdown("Rows along", []), dropdown("and", [])]
@@ -57,7 +54,7 @@ class Sectors(Panel):
             axis.value = kept or None
             axis.layout.display = None if len(numbers) > 2 else "none"
         if numbers:
-            self.matrix.show(plot_sector_matrix(found))
+            self.matrix.show(PLOTS["sector_matrix"](self.view))
             self._draw_rows()
 
     def _axis_chosen(self, _change: Any) -> None:
@@ -65,8 +62,7 @@ class Sectors(Panel):
             self._draw_rows()
 
     def _draw_rows(self) -> None:
-        first, second = (axis.value for axis in self.axes)
-        self.projections.show(plot_projections(self.shown.sectors, self.view.groups, axes=(first, second)))
+        self.projections.show(PLOTS["projections"](self.view, tuple(axis.value for axis in self.axes)))
 
 
 def _about_sectors(sizes: list[int]) -> str:
@@ -97,11 +93,7 @@ class Subfamilies(Panel):
             self.labels.allowed_tags = sorted(set((view.groups or {}).values()))
             self.labels.value = list(view.labels)
             self.scores.show(self._scores())
-        if self.scores.model is None:
-            self.residues.show(None)
-            return
-        position = int(self.shown.specificity.score.idxmax()) if view.residue is None else view.residue
-        self.residues.show(plot_group_residues(view.result, view.groups, position, labels=view.labels or None))
+        self.residues.show(None if self.scores.model is None else PLOTS["group_residues"](view))
 
     def _scores(self) -> LayoutDOM | None:
         try:
@@ -113,7 +105,7 @@ class Subfamilies(Panel):
         if left_out := json.loads(found.attrs["left_out"]):
             text += f" Left out, as too small or no group: {some(left_out)}."
         self.message.value = note(text)
-        return on_click(plot_specificity(found), lambda bar: self.pick({"residue": bar["i"]}))
+        return on_click(PLOTS["specificity"](self.view), lambda bar: self.pick({"residue": bar["i"]}))
 
 
 class Support(Panel):
@@ -123,7 +115,7 @@ class Support(Panel):
 
     def build(self) -> list[ipywidgets.Widget]:
         if not self.shown.has_structure:
-            return [ipywidgets.HTML(note("This panel needs a structure. Add one with with_structure(result, path)."))]
+            return [ipywidgets.HTML(note(NO_STRUCTURE))]
         self.figure = Canvas()
         self.message = ipywidgets.HTML()
         return [self.figure, self.message, row(self.painter("support"))]
@@ -132,7 +124,7 @@ class Support(Panel):
         if not self.shown.has_structure:
             return
         found = self.shown.support
-        plots = plot_support(found)
+        plots = PLOTS["support"](self.view)
         for plot, *_ in plots.children:
             on_click(plot, self._clicked)
         self.figure.show(plots)

@@ -6,21 +6,23 @@ from typing import Any
 
 import ipywidgets
 import xarray as xr
-from bokeh.models import ColumnDataSource, CustomJS
+from bokeh.models import ColumnDataSource
 
 from covarlab.analysis.mutations import predictors_of
 from covarlab.analysis.scans import ScanSource
 from covarlab.analysis.variants import compensation
 from covarlab.errors import InputError
-from covarlab.widgets.bridge import Canvas, on_pick
+from covarlab.widgets.bridge import Canvas, on_tap
 from covarlab.widgets.markup import note
 from covarlab.widgets.panels.base import Panel, dropdown, row
 from covarlab.widgets.panels.file_slot import FileSlot, TextFile
-from covarlab.widgets.plots.mutations import plot_mutations, plot_scan, rows_of
+from covarlab.widgets.plots.mutations import plot_scan, rows_of
+from covarlab.widgets.plots.of_view import PLOTS
 from covarlab.widgets.style import PICKED
 from covarlab.widgets.view import View
 
 _PARTNERS = 6
+_BOX: dict[str, Any] = {"continuous_update": False, "layout": {"width": "220px"}}
 _TELL_CELL = "covarlabPicks.tell(plot, {i: Math.round(cb_obj.x), row: Math.round(cb_obj.y)})"
 _TELL_POINT = """const k = covarlabPicks.nearestPoint(plot, points, cb_obj, () => 8), {i, mutant} = points.data;
 covarlabPicks.tell(plot, k < 0 ? {} : {residue: i[k], mutant: mutant[k]})"""
@@ -83,7 +85,7 @@ class Mutations(Panel):
             self.partners.value = self._compensation()
 
     def _draw_heat_map(self) -> None:
-        plot = plot_mutations(self.shown.effects, self.view.predictor)
+        plot = PLOTS["mutations"](self.view)
         self._letters = rows_of(self.shown.effects)
         self._cells = ColumnDataSource({"x": [], "y": [], "height": []}, name="picked cells")
         plot.rect(
@@ -97,8 +99,7 @@ class Mutations(Panel):
             line_width=1.5,
             level="overlay",
         )
-        plot.js_on_event("tap", CustomJS(args={"plot": plot}, code=_TELL_CELL))
-        on_pick(plot, self._cell_clicked)
+        on_tap(plot, self._cell_clicked, _TELL_CELL)
         self.heat_map.show(plot)
 
     def _cell_clicked(self, cell: dict[str, int]) -> None:
@@ -128,9 +129,7 @@ class Mutations(Panel):
             self._report(error)
             return
         plot.scatter("x", "y", source=self._ring, size=12, fill_color=None, line_color=PICKED, line_width=2)
-        points = plot.select_one({"name": "mutants"})
-        plot.js_on_event("tap", CustomJS(args={"plot": plot, "points": points}, code=_TELL_POINT))
-        on_pick(plot, self.pick)
+        on_tap(plot, self.pick, _TELL_POINT, points=plot.select_one({"name": "mutants"}))
         self.scatter.show(plot)
         self._mark()
         self.keep_soon()
@@ -169,9 +168,6 @@ class Mutations(Panel):
         table = found.rename(columns=titles)[list(titles.values())[: None if shown.has_structure else -1]]
         about = note("By the Potts model's couplings, in log odds. These are leads to test, and most will not hold.")
         return f"{heading}{table.to_html(index=False, border=0, float_format='{:.2f}'.format, na_rep='–')}{about}"
-
-
-_BOX: dict[str, Any] = {"continuous_update": False, "layout": {"width": "220px"}}
 
 
 def _reusable(scan: Any) -> Any:

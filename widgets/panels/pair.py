@@ -11,8 +11,8 @@ from covarlab.widgets.bridge import Canvas
 from covarlab.widgets.controls import ORDER, STRUCTURES
 from covarlab.widgets.markup import key, note
 from covarlab.widgets.panels.base import Panel
-from covarlab.widgets.plots.combinations import plot_combinations
 from covarlab.widgets.plots.contact_map import in_angstroms
+from covarlab.widgets.plots.of_view import PLOTS
 
 
 class PairDetail(Panel):
@@ -28,7 +28,7 @@ class PairDetail(Panel):
     def redraw(self, changed: Set[str]) -> None:
         view = self.view
         if changed & {"pair", "structure"}:
-            self.figure.show(view.pair and plot_combinations(view.result, view.pair[0], view.pair[1]))
+            self.figure.show(view.pair and PLOTS["combinations"](view))
         if not view.pair:
             self.text.value = note("Pick a pair in the map, the table or the structure to see why it scores.")
             return

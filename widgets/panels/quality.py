@@ -7,11 +7,9 @@ from typing import Any
 import ipywidgets
 import xarray as xr
 
-from covarlab.analysis.quality import assess
+from covarlab.analysis.quality import as_analyzed, assess
 from covarlab.msa.alignment import AlignmentSource, read_alignment
 from covarlab.msa.filters import resolve_filters
-from covarlab.result.layout import alignment_of
-from covarlab.result.settings import settings_of
 from covarlab.widgets.bridge import Canvas
 from covarlab.widgets.markup import note
 from covarlab.widgets.panels.base import row
@@ -40,10 +38,8 @@ class Quality(Kept):
 
     def __init__(self, source: AlignmentSource | xr.Dataset, **options: Any) -> None:
         if isinstance(source, xr.Dataset):
-            made = settings_of(source)
-            used = {"filters": made.filters, "positions": made.positions, "lengths": made.lengths}
-            options = {"reference": made.reference_index, **used, **options}
-            source = alignment_of(source)
+            source, used = as_analyzed(source)
+            options = used | options
         self._alignment = read_alignment(source)
         self._options = options
         self.filters = resolve_filters(options.pop("filters", None))

@@ -10,7 +10,7 @@ from covarlab.widgets.bridge import Canvas
 from covarlab.widgets.markup import note
 from covarlab.widgets.panels.base import row
 from covarlab.widgets.panels.keeping import Kept
-from covarlab.widgets.plots.curves import grid
+from covarlab.widgets.plots.grids import grid
 from covarlab.widgets.style import BLUE, GREY, ORANGE, new_figure
 
 _COLUMNS, _SHOWN = 30, 12

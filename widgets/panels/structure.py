@@ -7,7 +7,7 @@ import ipywidgets
 
 from covarlab.widgets.controls import COLOURING, SELECTION, SHOWN
 from covarlab.widgets.markup import key, note
-from covarlab.widgets.panels.base import Panel, checkbox, dropdown, row
+from covarlab.widgets.panels.base import NO_STRUCTURE, Panel, checkbox, dropdown, row
 from covarlab.widgets.scene import PATH, Scene
 from covarlab.widgets.style import PICKED, told_apart
 from covarlab.widgets.tracks import TRACKS
@@ -21,7 +21,7 @@ class StructureView(Panel):
 
     def build(self) -> list[ipywidgets.Widget]:
         if not self.shown.has_structure:
-            return [ipywidgets.HTML(note("There is no structure to show. Add one with with_structure(result, path)."))]
+            return [ipywidgets.HTML(note(NO_STRUCTURE))]
         self.scene = Scene(self.view)
         self._drawn = self.view.structure
         self.viewer = Viewer(self.scene.model, self.pick, height=395)

@@ -4,13 +4,13 @@ from covarlab.docstrings import add_shared_arguments
 from covarlab.widgets.plots.combinations import plot_combinations
 from covarlab.widgets.plots.contact_map import plot_contact_map
 from covarlab.widgets.plots.curves import (
-    grid,
     plot_contacts_found,
     plot_paths,
     plot_periodicity,
     plot_precision,
     plot_transitivity,
 )
+from covarlab.widgets.plots.grids import grid
 from covarlab.widgets.plots.history import plot_history
 from covarlab.widgets.plots.homologs import plot_matrix, plot_maxsub_by_identity
 from covarlab.widgets.plots.interface import plot_interface

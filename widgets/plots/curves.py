@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
-from bokeh.layouts import gridplot
 from bokeh.models import GridPlot, HoverTool, NumeralTickFormatter
 from bokeh.plotting import figure
 
@@ -14,6 +13,7 @@ from covarlab.analysis.curves import average
 from covarlab.analysis.graphs import transitivity, transitivity_by_separation
 from covarlab.analysis.paths import indirect_paths
 from covarlab.analysis.periodicity import PERIODS, periodicity
+from covarlab.widgets.plots.grids import grid
 from covarlab.widgets.style import GREY, MARKERS, method_colours, new_figure
 
 Results = xr.Dataset | Sequence[xr.Dataset]
@@ -151,29 +151,6 @@ def plot_transitivity(
     plots = by_size.plot(f"At separation ≥ {min_separation}", label), by_separation.plot(f"Top {n or 'L'} pairs", label)
     plots[1].xaxis.axis_label = "Least separation (residues)"
     return grid(plots)
-
-
-def grid(plots: Sequence[figure], columns: int = 2) -> GridPlot:
-    """Put plots side by side in rows. A legend that a later plot of its row repeats is hidden.
-
-    Args:
-        plots: Bokeh figures, or grids of them.
-        columns: How many to a row.
-
-    Returns:
-        A grid of Bokeh figures.
-    """
-    for k, plot in enumerate(plots):
-        later = plots[k + 1 : k - k % columns + columns]
-        if (own := _legend_entries(plot)) and any(own <= _legend_entries(other) for other in later):
-            plot.legend.visible = False
-    return gridplot(list(plots), ncols=columns, toolbar_location="right", toolbar_options={"logo": None})
-
-
-def _legend_entries(plot: figure) -> set[str]:
-    """Their labels. One that is read from the data is like no other plot's."""
-    items = [item for legend in getattr(plot, "legend", ()) for item in legend.items]
-    return {getattr(item.label, "value", item.id) for item in items}
 
 
 def _in_percent(plot: figure) -> figure:

@@ -14,8 +14,7 @@ from covarlab.analysis.subfamilies import labels_of
 from covarlab.msa.trees import RowTree
 from covarlab.result.layout import index_of, offsets_in, selection_of
 from covarlab.widgets.plots.residue_axis import label_by_residue, numbering_of
-from covarlab.widgets.plots.subfamilies import group_colours, shortened
-from covarlab.widgets.style import GREY, PICKED, RESIDUE_COLOURS, new_figure
+from covarlab.widgets.style import GREY, PICKED, RESIDUE_COLOURS, group_colours, new_figure, shortened
 from covarlab.widgets.view import View, view_of
 
 _HEIGHT, _TREE_WIDTH = 380, 230
@@ -127,7 +126,7 @@ class HistoryPlot:
         width = np.clip(2 * _HEIGHT / len(self._codes), 0.3, 1)  # or a deep tree is a solid mass
         plot.line(*self.shape.outline(self._step), color="#888888", line_width=width)
         look = {"color": _TOGETHER, "line_color": "white", "line_width": 0.5, "legend_label": "both changed"}
-        plot.scatter("x", "y", source=self.events, size="size", **look)
+        self._dots = plot.scatter("x", "y", source=self.events, **look).glyph
         if self.view.groups:
             self._draw_groups(plot)
         plot.legend.update(ncols=2, orientation="horizontal")
@@ -209,8 +208,8 @@ class HistoryPlot:
         self.events.data = {
             "x": (self.shape.x[nodes] - self.row_tree.length[nodes] / 2).tolist(),
             "y": self.shape.y[nodes].tolist(),
-            "size": [11 if len(nodes) < 5 else 7 if len(nodes) < 100 else 5] * len(nodes),
         }
+        self._dots.size = 11 if len(nodes) < 5 else 7 if len(nodes) < 100 else 5
 
     def _draw_columns(self, positions: list[int]) -> None:
         """Like residues would look alike in the alignment's colours, so here each column's commonest have their own."""

@@ -10,7 +10,7 @@ from bokeh.models import ColorBar, CustomJSTickFormatter, GridPlot, LinearColorM
 from bokeh.palettes import RdBu11, interp_palette
 from bokeh.plotting import figure
 
-from covarlab.widgets.plots.curves import grid
+from covarlab.widgets.plots.grids import grid
 from covarlab.widgets.style import BAR_LOOK, MARKERS, new_figure
 
 MODE_COLOURS = {

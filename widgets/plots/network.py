@@ -10,6 +10,7 @@ from bokeh.plotting import figure
 from covarlab.analysis.graphs import hubs
 from covarlab.analysis.ranking import top_pairs
 from covarlab.result.layout import check_method
+from covarlab.widgets.plots.names import name_points
 from covarlab.widgets.style import BLUE, GREY, ORANGE, method_colours, new_figure
 
 _HUBS = 8
@@ -33,6 +34,7 @@ def plot_network(
     a, b = (nodes.index.get_indexer(pairs[end]) for end in "ij")
     x, y = _spring_layout(len(nodes), a, b).T
     size: dict[str, Any] = {"frame_width": 480, "frame_height": 360, "name": "network"}
+    size |= {"x_range": _around(x), "y_range": _around(y)}
     plot = new_figure(f"The network of {method}'s top {len(pairs)} pairs", "", "", **size)
     contact = pairs["contact"].to_numpy(float, na_value=-1)
     for value, colour, label in ((1, BLUE, "touch"), (0, ORANGE, "don't touch"), (-1, GREY, "distance unknown")):
@@ -41,11 +43,17 @@ def plot_network(
     table = nodes.reset_index().assign(x=x, y=y, size=4 * np.sqrt(nodes["pairs"].to_numpy()))
     source, colour = ColumnDataSource(table.to_dict("list"), name="nodes"), method_colours(result)[method]
     dots = plot.scatter("x", "y", "size", source=source, color=colour, legend_label="residue", name="targets")
-    look = {"x_offset": 7, "y_offset": -4, "text_font_size": "12px", "background_fill_color": "white", "padding": 1}
-    plot.text("x", "y", "residue", source=table[:_HUBS].to_dict("list"), background_fill_alpha=0.8, **look)
+    look: dict[str, Any] = {"background_fill_color": "white", "background_fill_alpha": 0.8, "padding": 1}
+    name_points(plot, x, y, nodes["residue"].iloc[:_HUBS].tolist(), **look)
     plot.add_tools(HoverTool(renderers=[dots], tooltips=[("residue", "@residue"), ("pairs", "@pairs")], visible=False))
     plot.axis.visible = plot.grid.visible = False
     return plot
+
+
+def _around(values: np.ndarray) -> tuple[float, float]:
+    """A range that holds them, and the middle, with a margin."""
+    low, high = values.min(initial=-1), values.max(initial=1)
+    return low - 0.06 * (high - low), high + 0.06 * (high - low)
 
 
 def _spring_layout(size: int, a: np.ndarray, b: np.ndarray) -> np.ndarray:

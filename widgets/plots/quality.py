@@ -7,7 +7,7 @@ import xarray as xr
 from bokeh.models import GridPlot
 
 from covarlab.result import kinds
-from covarlab.widgets.plots.curves import grid
+from covarlab.widgets.plots.grids import grid
 from covarlab.widgets.style import BLUE, GREY, ORANGE, new_figure
 
 

@@ -12,8 +12,7 @@ from covarlab.analysis.sectors import all_names
 from covarlab.errors import InputError, check_choice
 from covarlab.io.groups import GroupSource, read_groups
 from covarlab.result import kinds
-from covarlab.widgets.plots.subfamilies import group_colours, shortened
-from covarlab.widgets.style import BLUE, GREY, SECTOR_COLOURS, new_figure
+from covarlab.widgets.style import BAR_LOOK, BLUE, GREY, SECTOR_COLOURS, group_colours, new_figure, shortened
 
 _FRAME = 280
 _MOST_MEMBERS = 140  # so that a cell is two pixels wide
@@ -40,7 +39,7 @@ def plot_sector_matrix(found: xr.Dataset) -> figure:
     size = len(members)
     margin = max(size, 1) / 22  # for the sectors' bars
     plot = new_figure(
-        "Coupling" if size else _NO_SECTORS,
+        "The sectors' members" if size else _NO_SECTORS,
         "Members, by sector" if size == found.member.sum() else f"The {size} leading members, by sector",
         "",
         legend=None,
@@ -76,8 +75,7 @@ def plot_sector_matrix(found: xr.Dataset) -> figure:
     plot.add_tools(
         HoverTool(renderers=[squares], tooltips=[("pair", "@pair"), ("coupling", "@coupling{0.00}")], visible=False)
     )
-    look = {"background_fill_alpha": 0, "title_text_color": "#888888", "major_label_text_color": "#888888"}
-    plot.add_layout(ColorBar(color_mapper=colours, width=8, padding=4, **look), "right")
+    plot.add_layout(ColorBar(color_mapper=colours, title="Coupling", **BAR_LOOK), "right")
 
     blocks["colour"] = blocks["sector"].map(sector_colour)
     blocks["excess"] = found.excess.sel(sector=blocks["sector"].to_numpy()).values
@@ -135,7 +133,7 @@ def plot_projections(
     points["y"] = points["row"] if up == across else found.projection.sel(sector=up).values.round(4)
     y_label = "Row of the alignment" if up == across else f"Along sector {up}"
     legend = None if groups is None else "right"
-    plot = new_figure("The rows", f"Along sector {across}", y_label, legend=legend, **size)
+    plot = new_figure("The rows, along the sectors", f"Along sector {across}", y_label, legend=legend, **size)
 
     names = all_names(found)
     labels = {} if groups is None else read_groups(groups, names, column)

@@ -1,7 +1,7 @@
 """The positions that tell groups apart, and each group's residues at one of them."""
 
-from collections import Counter
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,38 +11,21 @@ from bokeh.plotting import figure
 
 from covarlab.analysis.numbering import residue_names
 from covarlab.analysis.subfamilies import group_residues
-from covarlab.io.groups import CATCH_ALL, GroupSource
+from covarlab.io.groups import GroupSource
 from covarlab.result import kinds
 from covarlab.result.layout import index_of
 from covarlab.result.settings import settings_of
 from covarlab.widgets.controls import USUAL_FDR
+from covarlab.widgets.plots.names import name_points
 from covarlab.widgets.plots.residue_axis import label_by_residue, numbering_of
-from covarlab.widgets.style import BLUE, GREY, ORANGE, RESIDUE_COLOURS, new_figure
-
-GROUP_COLOURS = (BLUE, ORANGE, "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8855DD", "#AAAA22")
+from covarlab.widgets.style import BLUE, GREY, RESIDUE_COLOURS, new_figure, shortened
 
 _MOST_NAMED = 5
 _MOST_GROUPS = 20
-_LONGEST_LABEL = 22
-_INK = "#808080"  # for words inside the frame, which can't follow the theme
-
-
-def group_colours(labels: Iterable[str]) -> dict[str, str]:
-    """A colour for each group, given every row's label, the largest first.
-
-    Those past the eighth are grey, as are "" and labels such as "other".
-    """
-    sizes = Counter(map(str, labels))
-    ranked = sorted(sizes.keys() - {""}, key=lambda label: (-sizes[label], label))
-    proper = [label for label in ranked if label.lower() not in CATCH_ALL]
-    colours = dict(zip(proper, GROUP_COLOURS, strict=False))
-    return {label: colours.get(label, GREY) for label in [*proper, *ranked, ""]}
-
-
-def shortened(label: str) -> str:
-    """A user's label, short enough to leave room for the plot."""
-    half = _LONGEST_LABEL // 2
-    return label if len(label) <= _LONGEST_LABEL else f"{label[:half]}…{label[1 - half :]}"
+_INK: dict[str, Any] = {
+    "text_color": "#808080",
+    "text_font_style": "bold",
+}  # inside the frame, it can't follow the theme
 
 
 def plot_specificity(found: xr.Dataset) -> figure:
@@ -85,36 +68,11 @@ def plot_specificity(found: xr.Dataset) -> figure:
     plot.add_tools(HoverTool(renderers=[targets], tooltips=tips, mode="vline", limit=1, visible=False))
 
     best = bars[is_called] if is_called.any() else bars[bars["score"] > 0]
-    _name_bars(plot, best.nlargest(_MOST_NAMED, "score"))
+    best = best.nlargest(_MOST_NAMED, "score")
+    named = best.iloc[name_points(plot, best["i"], best["score"], best["name"].tolist(), are_bars=True, **_INK)]
+    plot.scatter("i", "score", source=named.to_dict("list"), size=4, color="colour")
     plot.legend.orientation = "horizontal"
     return plot
-
-
-def _name_bars(plot: figure, best: pd.DataFrame) -> None:
-    """Put each name beside its bar's top, on a side where it fits and hides no better one's."""
-    x = (best["i"] - plot.x_range.start) / (plot.x_range.end - plot.x_range.start) * plot.frame_width
-    y = best["score"] / plot.y_range.end * plot.frame_height
-    taken: list[tuple[float, float, float]] = []  # each name's two ends and its height, in pixels
-    sides = {}
-    for k, name in best["name"].items():
-        width = 7 * len(name) + 4
-        starts = {"left": x[k], "right": x[k] - width}
-        taller = x[y > y[k]]
-        for side in sorted(starts, key=lambda own: taller.between(starts[own], starts[own] + width).sum()):
-            left = starts[side]
-            is_clear = all(
-                left > end or left + width < start or abs(y[k] - height) > 11 for start, end, height in taken
-            )
-            if is_clear and 0 <= left <= plot.frame_width - width:
-                taken.append((left, left + width, y[k]))
-                sides[k] = side
-                break
-    named = best.loc[list(sides)].assign(side=list(sides.values()))
-    named["offset"] = np.where(named["side"] == "left", 3, -3)
-    look = {"text_font_size": "11px", "text_font_style": "bold", "text_color": _INK, "text_baseline": "bottom"}
-    source = ColumnDataSource(named.to_dict("list"), name="named")
-    plot.text("i", "score", "name", source=source, text_align={"field": "side"}, x_offset="offset", **look)
-    plot.scatter("i", "score", source=source, size=4, color="colour")
 
 
 def plot_group_residues(

@@ -7,7 +7,7 @@ from bokeh.plotting import figure
 
 from covarlab.analysis.numbering import residue_names
 from covarlab.result import kinds
-from covarlab.widgets.plots.curves import grid
+from covarlab.widgets.plots.grids import grid
 from covarlab.widgets.plots.residue_axis import label_by_residue, numbering_of
 from covarlab.widgets.style import AGREEMENT, BAR_LOOK, new_figure, told_apart
 

@@ -125,6 +125,8 @@ function makeScene(NGL, stage, model, onPick) {
     if (!hit || Object.keys(pick).length) onPick(pick);
   });
 
+  holder.append(pictureButton(stage));
+
   // By default NGL draws a still view eight times over, which without a graphics card holds up the next step for seconds.
   stage.setParameters({ sampleLevel: -1, quality: "medium" });
 

@@ -2,8 +2,11 @@
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
+from matplotlib.axis import Axis, YAxis
 from matplotlib.text import Text
+from matplotlib.textpath import text_to_path
+
+from covarlab.widgets.files.figures.size import POINTS
 
 OVERHANG = 8  # pixels by which words may reach past a frame
 
@@ -12,8 +15,7 @@ def wrap(text: Text, room: float) -> None:
     """Break a title or a label between words, so that its lines are at most so many pixels long."""
 
     def fits(line: str) -> bool:
-        renderer = text.figure.canvas.get_renderer()  # type: ignore[union-attr]
-        return renderer.get_text_width_height_descent(line, text.get_fontproperties(), False)[0] <= room
+        return text_to_path.get_text_width_height_descent(line, text.get_fontproperties(), False)[0] <= POINTS * room
 
     lines = []
     for given in text.get_text().splitlines():
@@ -52,11 +54,11 @@ def _labels(axis: Axis) -> list[Text]:
 
 
 def _height(label: Text) -> float:
-    return float(label.get_fontsize()) * label.figure.dpi / 72  # type: ignore[union-attr]
+    return float(label.get_fontsize()) / POINTS
 
 
 def _step(axis: Axis) -> float:
     """The usual pixels from one tick to the next."""
     ticks = np.sort(axis.get_majorticklocs())
-    places = axis.axes.transData.transform(np.c_[ticks, ticks])[:, "xy".index(axis.axis_name)]  # type: ignore[attr-defined]
+    places = np.asarray(axis.axes.transData.transform(np.c_[ticks, ticks])).T[int(isinstance(axis, YAxis))]
     return float(np.median(np.abs(np.diff(places)))) if len(ticks) > 1 else np.inf

@@ -16,7 +16,7 @@ from matplotlib.font_manager import get_font_names
 from covarlab.widgets.files.figures.crowding import crowding
 from covarlab.widgets.files.figures.refusals import LeftOut
 from covarlab.widgets.files.figures.sheet import Cell, Sheet, cells_of
-from covarlab.widgets.files.figures.size import PIXELS, Scale, Size
+from covarlab.widgets.files.figures.size import AS_ON_SCREEN, PIXELS, Scale, Size
 
 _DRAWING = threading.Lock()  # Matplotlib's fonts and settings are shared by all threads
 _TEXT_SIZES = {"font.size": 8.5, "axes.titlesize": 10, "axes.labelsize": 9.5}
@@ -45,7 +45,9 @@ def has_plot(model: Any) -> bool:
 
 
 @contextmanager
-def redrawn(model: models.LayoutDOM, size: Size, quietly: bool = False) -> Iterator[tuple[Figure, LeftOut]]:
+def redrawn(
+    model: models.LayoutDOM, size: Size = AS_ON_SCREEN, quietly: bool = False
+) -> Iterator[tuple[Figure, LeftOut]]:
     """A figure to save within the block, and what is missing from it, which it also says in small print."""
     hush = warnings.catch_warnings(action="ignore" if quietly else None)
     text_sizes = dict.fromkeys(_TEXT_SIZES, size.font_size) if size.font_size else _TEXT_SIZES
@@ -82,7 +84,8 @@ def _fitted(cells: list[Cell], sheet: Sheet, size: Size) -> Sheet | None:
     room = size.pixels
     factors = np.ones(2)
     for tries in range(_MOST_TRIES):
-        filling = (room - 1 - (sheet.size - sheet.frames)) / sheet.frames_on_screen
+        spare = 2 ** max(tries - _FREE_TRIES + 1, 0)  # a legend that overhangs its frame does not shrink with it
+        filling = (room - spare - (sheet.size - sheet.frames)) / sheet.frames_on_screen
         if (filling * sheet.frames_on_screen < _LEAST_FRAME).any():
             if tries:
                 return None

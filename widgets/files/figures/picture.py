@@ -6,8 +6,6 @@ import numpy as np
 from bokeh import models
 from PIL import Image, ImageDraw
 
-from covarlab.widgets.files.figures.size import Size
-
 _LONGEST_SIDE = 3000  # pixels
 _EXACT_COLOURS = 160
 
@@ -29,7 +27,7 @@ def _picture(plot: models.LayoutDOM) -> Image.Image:
 
     if not has_plot(plot):
         return _notice("There is no plot here to keep a picture of.")
-    with redrawn(plot, Size(), quietly=True) as (figure, _):
+    with redrawn(plot, quietly=True) as (figure, _):
         figure.set_dpi(min(figure.dpi, _LONGEST_SIDE / max(figure.get_size_inches())))
         pixels, size = FigureCanvasAgg(figure).print_to_buffer()
     return _with_palette(Image.frombytes("RGBA", size, pixels).convert("RGB"))

@@ -25,9 +25,11 @@ class Size:
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
             low, high = _LIMITS[name]
-            if value is not None and not (isinstance(value, Real) and low <= value <= high):
+            if value is not None and not (isinstance(value, Real) and low <= float(value) <= high):
                 unit = "points" if name == "font_size" else "millimetres"
-                raise InputError(f"A figure's {name.removesuffix('_mm')} can't be {value!r}. Give {low} to {high} {unit}.")
+                raise InputError(
+                    f"A figure's {name.removesuffix('_mm').replace('_', ' ')} can't be {value!r}. Give {low} to {high} {unit}."
+                )
 
     @property
     def pixels(self) -> np.ndarray:
@@ -40,6 +42,9 @@ class Size:
             f"At {' and '.join(sides)}, this figure has too little room for its labels. "
             "Make it larger, or its font smaller."
         )
+
+
+AS_ON_SCREEN = Size()
 
 
 @dataclass(frozen=True)
