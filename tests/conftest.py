@@ -13,6 +13,15 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """For `make test`'s two processes: the slowest tests start first, and those that share a file's fixtures stay together."""
+    alone = [item for item in items if item.path.name in ("test_notebooks.py", "test_docs.py")]
+    for item in set(items) - set(alone):
+        item.add_marker(pytest.mark.xdist_group(item.nodeid.partition("::")[0]))
+    items.sort(key=lambda item: (item.path.parent.name != "browser", item not in alone))
+
+
 def _need(present, reason):
     if not present:
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
