@@ -63,6 +63,7 @@ def explore(run):
     both = run.value("cl.combinations(result, i, j).sel(symbol_i='C', symbol_j='C').to_pandas().to_dict()")
     assert both["observed"] > 2 * both["expected"]
     assert run.value("cl.position(result, 'D189')")
+    assert "(mi3d; Clark et al., 2014;" in run.printed and run.value("open('trypsin-map.pdf', 'rb').read(4) == b'%PDF'")
     assert run.value("cl.load('trypsin-example.nc').score.equals(result.score)")
 
 
