@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 
@@ -9,6 +10,7 @@ import covarlab as cl
 from benchmarks.families import DATA
 from tests.helpers import INPUTS, PAPER_METHODS
 
+gc.set_threshold(50_000)  # with so many libraries loaded, frequent collections are a good share of the time
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

@@ -98,7 +98,7 @@ def test_a_wrong_structure_loses_nothing_and_can_be_removed_or_chosen_again(app)
     expect(app.error).to_contain_text("are not aligned")
     app.load("Alignment", "family.sto", (INPUTS / "jackhmmer.sto").read_text())
     app.analyze("with no structure")
-    expect(page.get_by_text("no structure to show. Choose one at the top of the page")).to_be_visible()
+    expect(page.get_by_text("needs a structure. Choose one at the top of the page")).to_be_visible()
 
     wrong = (INPUTS / "refused/other_protein.pdb").read_text()
     app.load("Structure", "model.pdb", wrong)

@@ -9,7 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import covarlab as cl
-from tests.helpers import pair_set
+from tests.helpers import INPUTS, pair_set
 
 pytestmark = pytest.mark.browser
 CAMERA = "scene().stage.viewerControls.getOrientation().elements"
@@ -319,7 +319,10 @@ def test_a_table_that_is_drawn_off_the_page_works_when_it_is_back(lab):
 
 
 def test_twenty_runs_of_the_cell_leave_a_working_view(lab, open_notebook):
+    lab.python(f"trypsin = result; result = cl.analyze({str(INPUTS / 'clean.fasta')!r}, {str(INPUTS / 'clean.pdb')!r})")
     for n in range(20):
+        if n == 19:  # a small protein takes as many WebGL contexts, and is quicker to draw
+            lab.python("result = trypsin")
         lab.run_cell(1)
         lab.until("scene() && !scene().seen && (scene().seen = true)")
         assert not lab.page.problems, n

@@ -19,7 +19,8 @@ def notebook(open_notebook):
     lab = open_notebook(
         "import covarlab as cl\nfrom covarlab.widgets import PairExplorer\n"
         "(a, first), (b, second) = cl.example('venom_protease'), cl.example('collagenase')\n"
-        "panel = PairExplorer(a, b, first, second, mode='ppa')\npanel"
+        "a, b = cl.read_family(a), cl.read_family(b)",
+        "panel = PairExplorer(a, b, first, second, mode='ppa')\npanel",
     )
     lab.until("scene().drawn.balls.length >= 20")
     yield lab
@@ -32,7 +33,7 @@ def lab(notebook):
     notebook.wait_until_quiet()
     notebook.command("notebook:clear-all-cell-outputs")
     notebook.until("!document.querySelector('.covarlab-viewer')")
-    notebook.run_cell(0)
+    notebook.run_cell(1)
     notebook.until("scene().drawn.balls.length >= 20")
     yield notebook
     assert (notebook.page.blocked, notebook.page.problems) == ([], [])
