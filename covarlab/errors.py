@@ -1,6 +1,6 @@
 """The errors that covarlab raises. Each message names the cause and the fix."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 class InputError(ValueError):
@@ -20,3 +20,14 @@ def check_choice(what: str, value: object, choices: Iterable[object]) -> None:
     choices = list(choices)
     if value not in choices:
         raise InputError(f"Unknown {what} {value!r}. Choose from: {', '.join(map(str, choices))}.")
+
+
+def first_few(items: Sequence[str], most: int = 5, between: str = ", ") -> str:
+    """A list for a message, with a count of those that it leaves out."""
+    more = [f"and {len(items) - most:,} more"] if len(items) > most else []
+    return between.join([*items[:most], *more])
+
+
+def some(names: Sequence[str], most: int = 5) -> str:
+    """The first few of a user's names, in quotes."""
+    return first_few([repr(name[:60]) for name in names], most)

@@ -1,6 +1,8 @@
 """Setting up a folder of notebooks, and serving it."""
 
+import json
 import os
+import re
 import sys
 from collections.abc import Container, Sequence
 from importlib.util import find_spec
@@ -10,10 +12,10 @@ from typing import Any
 import covarlab as cl
 import covarlab.notebooks
 from covarlab.io.files import write_text
-from covarlab.workshop import for_learners
 
 NOTEBOOKS = Path(covarlab.notebooks.__file__).parent
 DEFAULT_FOLDER = "covarlab-notebooks"
+_SOLUTION = re.compile(r"(?m)^(\w+) = .*# solution$")
 _LARGEST_UPLOAD = {"websocket_max_message_size": 200_000_000}  # the usual 10 MB would drop the connection
 _ABANDONED = 1800  # seconds that an idle kernel outlives a page that could not say goodbye, as after a crash
 
@@ -22,13 +24,21 @@ def copy_notebooks(folder: Path, teacher: bool = False) -> None:
     """Copy the notebooks that the folder lacks, and for a teacher the solutions. A file that is there is never touched."""
     for source in [*NOTEBOOKS.glob("*.ipynb"), *NOTEBOOKS.glob("workshop/*.ipynb")]:
         text = source.read_text(encoding="utf-8")
-        copies = {folder / source.relative_to(NOTEBOOKS): for_learners(text)}
+        copies = {folder / source.relative_to(NOTEBOOKS): _for_learners(text)}
         if teacher and source.parent.name == "workshop":
             copies[folder / "workshop" / "solutions" / source.name] = text
         for target, content in copies.items():
             if not target.exists():
                 target.parent.mkdir(parents=True, exist_ok=True)
                 write_text(target, content)
+
+
+def _for_learners(notebook: str) -> str:
+    """A notebook's text with each line that ends in `# solution` left for the learner to fill in."""
+    content = json.loads(notebook)
+    for cell in content["cells"]:
+        cell["source"] = _SOLUTION.sub(r"\1 = ...  # your answer", "".join(cell["source"]))
+    return json.dumps(content, indent=1)
 
 
 def warm_up() -> None:

@@ -1,6 +1,5 @@
-"""The workshop's answers, its toy family, and the learners' version of its notebooks."""
+"""What the workshop's lessons import: their answers, and the toy family."""
 
-import json
 import math
 import re
 from collections.abc import Set
@@ -26,7 +25,6 @@ _ANSWERS: dict[str, tuple[Any, str]] = {
     "4.2": (2.0, "Probabilities add up to the number of contacts that you should expect."),
     "5.1": ("rows", "Look at the rows that were scored, and at what the threshold changes."),
 }
-_SOLUTION = re.compile(r"(?m)^(\w+) = .*# solution$")
 _AMOUNT = re.compile(r"(-?\d*\.?\d+(?:e[-+]?\d+)?) *(%|/ *[1-9]\d*)?")  # as in 0.25, 25% or 1/4
 
 PLANTED = ((4, 20), (9, 27), (14, 23))
@@ -100,11 +98,3 @@ def _toy_model(conservation: bool) -> PottsModel:
     variety[np.ravel(PLANTED) - 1] = 4
     fields = np.where(np.arange(20) < variety[:, None], 0, -20)
     return PottsModel(fields, dict.fromkeys(PLANTED, 1.3 * np.eye(20)))
-
-
-def for_learners(notebook: str) -> str:
-    """A notebook's text with each line that ends in `# solution` left for the learner to fill in."""
-    content = json.loads(notebook)
-    for cell in content["cells"]:
-        cell["source"] = _SOLUTION.sub(r"\1 = ...  # your answer", "".join(cell["source"]))
-    return json.dumps(content, indent=1)

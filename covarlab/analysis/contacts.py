@@ -9,7 +9,7 @@ from covarlab.analysis.ranking import CUTOFF, distances, far_enough, how_many, n
 from covarlab.result.layout import need_structure
 
 RANGES = {"short": (6, 11), "medium": (12, 23), "long": (24, np.inf)}
-TOPS = {"L/10": 10, "L/5": 5, "L/2": 2, "L": 1}
+_TOP_DIVISORS = {"L/10": 10, "L/5": 5, "L/2": 2, "L": 1}
 
 
 def precision(pairs: pd.DataFrame, between_copies: bool = True) -> float:
@@ -27,8 +27,9 @@ def precision(pairs: pd.DataFrame, between_copies: bool = True) -> float:
         >>> cl.precision(cl.top_pairs(result, n=10)) > 10 * cl.chance(result)
         True
     """
-    known = (pairs["contact"] if between_copies else pairs["contact"] ^ pairs["between_copies"]).dropna()
-    return float(known.mean()) if len(known) else np.nan
+    known = pairs.dropna(subset="contact")
+    touching = known["contact"] if between_copies else known["contact"] & ~known["between_copies"]
+    return float(touching.mean()) if len(known) else np.nan
 
 
 def chance(
@@ -88,9 +89,9 @@ def precision_by_range(result: xr.Dataset, *, measure: str | None = None, cutoff
         pairs = tuple(ranked(result, method, 1))
         apart, away = separation[pairs], distance[pairs]
         in_range = [away[(low <= apart) & (apart <= high)] for low, high in RANGES.values()]
-        return [[_share(part[: result.sizes["i"] // k], cutoff) for k in TOPS.values()] for part in in_range]
+        return [[_share(part[: result.sizes["i"] // k], cutoff) for k in _TOP_DIVISORS.values()] for part in in_range]
 
-    return by_method(result, "precision", table, range=list(RANGES), top=list(TOPS))
+    return by_method(result, "precision", table, range=list(RANGES), top=list(_TOP_DIVISORS))
 
 
 def _share(distance: np.ndarray, cutoff: float) -> float:

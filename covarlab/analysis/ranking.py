@@ -124,10 +124,10 @@ def partners(
     pairs = ranked(result, method, min_separation)
     a = index_of(result, i)
     ranks = np.flatnonzero((pairs == a).any(0))
-    pairs = np.array([np.full(len(ranks), a), pairs[:, ranks].sum(0) - a])
-    return pair_table(result, check_method(result, method), pairs, measure, cutoff).set_axis(
-        pd.Index(ranks + 1, name="rank")
-    )
+    first, second = pairs[:, ranks]
+    pairs = np.array([np.full(len(ranks), a), np.where(first == a, second, first)])
+    table = pair_table(result, check_method(result, method), pairs, measure, cutoff)
+    return table.set_axis(pd.Index(ranks + 1, name="rank"))
 
 
 def pair_table(result: xr.Dataset, method: str, pairs: np.ndarray, measure: str | None, cutoff: float) -> pd.DataFrame:

@@ -16,7 +16,6 @@ from covarlab.methods.presets import Preset
 from covarlab.methods.scoring import NothingToScore, estimate, fitted_columns, score
 from covarlab.models.ancestry import fit_lone_columns, residue_entropy
 from covarlab.models.excess import p_values, standardised
-from covarlab.msa.filters import thinned
 from covarlab.msa.newick import TreeSource
 from covarlab.msa.sample import Sample
 from covarlab.msa.selection import Block, Selection
@@ -113,18 +112,15 @@ def significance(
 
 def _affordable(selection: Selection, methods: list[Method]) -> Selection:
     """The selection with each block thinned to the rows that can be scored many times; itself, if none has more."""
-    blocks = []
-    for block in selection.blocks:
-        rows, columns = selection.shape(block)
-        most = _MOST_THINNED
-        while most > _LEAST_THINNED:
-            if estimate(methods, (most, columns), selection.alignment.alphabet).seconds <= SECONDS_PER_RUN:
-                break
-            most -= 100
-        if rows > most:
-            block = Block(block.pairs, block.rows[thinned(selection.codes(block), most)], rows)
-        blocks.append(block)
-    return selection if blocks == list(selection.blocks) else replace(selection, blocks=blocks)
+
+    def most_rows(block: Block) -> int:
+        columns = selection.shape(block)[1]
+        for rows in range(_MOST_THINNED, _LEAST_THINNED, -100):
+            if estimate(methods, (rows, columns), selection.alignment.alphabet).seconds <= SECONDS_PER_RUN:
+                return rows
+        return _LEAST_THINNED
+
+    return selection.thinned(most_rows)
 
 
 def _by_block(selection: Selection, columns: np.ndarray) -> list[tuple[Sample, np.ndarray, tuple[np.ndarray, ...]]]:

@@ -9,8 +9,8 @@ import pandas as pd
 import scipy
 import xarray as xr
 
-from covarlab.errors import InputError
-from covarlab.io.groups import CATCH_ALL, Groups, GroupSource, as_text, match_groups, read_groups, some
+from covarlab.errors import InputError, some
+from covarlab.io.groups import CATCH_ALL, Groups, GroupSource, as_text, match_groups, read_groups
 from covarlab.models.specificity import near_copies, pooled_p, scores
 from covarlab.msa.selection import Selection
 from covarlab.result import kinds

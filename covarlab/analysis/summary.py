@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import xarray as xr
 
 from covarlab.analysis.conformations import support
+from covarlab.errors import first_few
 from covarlab.methods.scoring import TOO_FEW_ROWS
 from covarlab.msa.alphabet import PROTEIN
 from covarlab.msa.reference import CHAIN_NAMES
@@ -114,8 +115,7 @@ def _blocks(made: Settings) -> Iterator[str]:
         else:
             yield f"{region[0].upper()}{region[1:]}: scored from {block.rows:,} rows; {_depth(made, block)}"
     for reason, regions in unscored.items():
-        more = f"; and {len(regions) - 4} more such" if len(regions) > 4 else ""
-        yield f"Not scored: {'; '.join(regions[:4])}{more}. {reason}"
+        yield f"Not scored: {first_few(regions, 4, '; ')}. {reason}"
 
 
 def _missing_chains(made: Settings) -> Iterator[str]:

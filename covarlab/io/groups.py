@@ -2,13 +2,13 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import pandas as pd
 
-from covarlab.errors import InputError
+from covarlab.errors import InputError, some
 from covarlab.io.files import Source, read_text
 from covarlab.io.row_names import RowNames
 from covarlab.io.tables import DELIMITERS, MISSING, parse_table
@@ -64,12 +64,6 @@ def as_text(cell: Any) -> str:
     if pd.api.types.is_scalar(cell) and pd.isna(cell):
         return ""
     return re.sub(r"^(\d+)\.0$", r"\1", str(cell).strip())
-
-
-def some(words: Sequence[str], most: int = 5) -> str:
-    """The first few, for a message."""
-    more = f", and {len(words) - most:,} more" if len(words) > most else ""
-    return ", ".join(repr(word[:60]) for word in words[:most]) + more
 
 
 def _from_memory(groups: Any, rows: RowNames) -> pd.DataFrame:

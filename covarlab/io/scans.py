@@ -5,7 +5,7 @@ import re
 
 import pandas as pd
 
-from covarlab.errors import InputError
+from covarlab.errors import InputError, first_few
 from covarlab.io.tables import parse_numbers, parse_table
 from covarlab.io.variants import one_letter, parse_variant
 
@@ -79,8 +79,7 @@ def substitutions_in(table: pd.DataFrame, column: str | None) -> pd.DataFrame:
 
 def some_rows(cells: pd.Series) -> str:
     """The first few of some rows, with what each holds."""
-    more = f", and {len(cells) - 5:,} more" if len(cells) > 5 else ""
-    return ", ".join(f"row {row} ({cell})" for row, cell in cells[:5].items()) + more
+    return first_few([f"row {row} ({cell})" for row, cell in cells.items()])
 
 
 def _variants(table: pd.DataFrame) -> tuple[pd.Series, list[str]]:

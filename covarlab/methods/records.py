@@ -10,6 +10,7 @@ from covarlab.methods import METHODS
 from covarlab.methods.base import DEFINED, Method, full_name
 
 IMPORTED = "imported"
+_UNSAVED = "not saved"
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class MethodRecord:
         """The method. A user's class must have been defined in this session: a saved file never makes code run."""
         if self.name == IMPORTED:
             raise InputError("it came from another program. Choose one of covarlab's methods")
+        # Format 1 recorded a user's method by its name alone.
         named = [kind for kind in DEFINED.values() if getattr(kind, "name", None) == self.name]
         kind = DEFINED.get(self.users_class) if self.users_class else METHODS.get(self.name, next(iter(named), None))
         if kind is None:
@@ -55,9 +57,6 @@ class MethodRecord:
             if isinstance(value, dict) and _UNSAVED in value:
                 raise InputError(f"its setting {setting} could not be saved. Use numbers, text and tuples as settings")
         return kind(**self.settings)
-
-
-_UNSAVED = "not saved"
 
 
 def _plain(value: Any) -> Any:

@@ -1,7 +1,7 @@
 """The rows and columns that are scored, and which of them are scored together."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations_with_replacement
@@ -126,15 +126,15 @@ class Selection:
         sizes = [(*self.shape(block), self.affordable_shape(block)[0]) for block in self.blocks]
         return sum(thinning_seconds(rows, columns, most) for rows, columns, most in sizes if rows > most)
 
-    def thinned(self) -> "Selection":
-        """With each block cut down to its affordable rows."""
+    def thinned(self, most_rows: Callable[[Block], int] | None = None) -> "Selection":
+        """With each block cut down to so many rows, by default the affordable ones; itself, if none has more."""
         blocks = []
         for block in self.blocks:
-            most = self.affordable_shape(block)[0]
+            most = most_rows(block) if most_rows else self.affordable_shape(block)[0]
             if len(block.rows) > most:
                 block = Block(block.pairs, block.rows[thinned(self.codes(block), most)], len(block.rows))
             blocks.append(block)
-        return replace(self, blocks=blocks)
+        return self if blocks == list(self.blocks) else replace(self, blocks=blocks)
 
 
 def select(

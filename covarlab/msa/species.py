@@ -12,8 +12,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
-from covarlab.errors import InputError
-from covarlab.io.groups import CATCH_ALL, GroupSource, read_groups, some
+from covarlab.errors import InputError, some
+from covarlab.io.groups import CATCH_ALL, GroupSource, read_groups
 from covarlab.msa.alignment import Alignment
 
 SpeciesSource: TypeAlias = GroupSource | tuple[GroupSource, GroupSource]

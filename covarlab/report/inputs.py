@@ -23,7 +23,8 @@ def alignment_sentences(result: xr.Dataset, made: Settings) -> Iterator[str]:
     yield from _search(made)
     yield from _pairing(made)
     kind = "protein" if made.alphabet is PROTEIN else "nucleotide"
-    yield f"The alignment ({made.alignment}) held {counted(result.sizes['row'], f'{kind} sequence')}."
+    rows = result.sizes["row"] - (1 if made.reference_added else 0)
+    yield f"The alignment ({made.alignment}) held {counted(rows, f'{kind} sequence')}."
     reference = f"Positions were the residues of the reference, {made.reference}"
     if made.reference_added:
         reference += f", which was added to it by alignment to a profile HMM {cite(*_HMMER)}"

@@ -111,7 +111,8 @@ def test_a_search_and_an_added_reference_are_told():
     says(cl.methods_text(found), "in proteins.fasta (20 sequences) by 1 round of", "E-value of 1e-05.")
     assert keys(found) == {"eddy2011", "larralde2023", *CORRECTIONS} and "added" not in cl.methods_text(found)
     added = cl.analyze(family[1:21], reference=family.sequence(0)[0], methods="mi")
-    assert "which was added to it" in cl.methods_text(added) and keys(added) == keys(found)
+    says(cl.methods_text(added), "held 20 protein sequences", "which was added to it", "In all, 21 sequences")
+    assert keys(added) == keys(found)
 
 
 def test_a_complex_tells_its_pairing_and_each_regions_rows():

@@ -5,8 +5,8 @@ from typing import Any
 
 import ipywidgets
 
-from covarlab.errors import InputError
-from covarlab.io.groups import match_groups, some
+from covarlab.errors import InputError, some
+from covarlab.io.groups import match_groups
 from covarlab.result.layout import selection_of
 from covarlab.widgets.markup import note
 from covarlab.widgets.panels.base import row

@@ -8,8 +8,7 @@ import ipywidgets
 from bokeh.models import LayoutDOM
 
 from covarlab.analysis.sectors import MOST_SECTORS
-from covarlab.errors import InputError
-from covarlab.io.groups import some
+from covarlab.errors import InputError, some
 from covarlab.widgets.bridge import Canvas, on_click
 from covarlab.widgets.controls import CONTACTS, GROUPS
 from covarlab.widgets.markup import note
