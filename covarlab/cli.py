@@ -89,12 +89,15 @@ def _parser() -> argparse.ArgumentParser:
         "--between-chains", action="store_true", default=None, help="only the pairs between paired chains"
     )
     export.add_argument("--plot", help="which figure, such as network or history; by default, contact_map")
+    export.add_argument("--pair", nargs=2, metavar="RESIDUE", help="pick this pair, such as C136 C201")
     for option, meaning in (("width-mm", "width"), ("height-mm", "height"), ("font-size", "text, in points")):
         export.add_argument(f"--{option}", type=float, metavar="SIZE", help=f"of a figure's {meaning}")
 
     cite = commands.add_parser("cite", help="print a saved result's paragraph of methods, and its references as BibTeX")
     cite.set_defaults(command=_cite)
     cite.add_argument("result")
+    cite.add_argument("-n", type=int, help="how many pairs of each method you report")
+    cite.add_argument("--min-separation", type=int, help="as you gave it to export")
 
     mutations = commands.add_parser("mutations", help="predict which substitutions are tolerated")
     mutations.set_defaults(command=_mutations)
@@ -195,14 +198,16 @@ def _run_many(args: argparse.Namespace, options: dict[str, Any]) -> None:
 def _export(args: argparse.Namespace) -> None:
     from covarlab.widgets import export
 
-    names = ("methods", "n", "min_separation", "between_chains", "plot", "width_mm", "height_mm", "font_size")
+    names = ("methods", "n", "min_separation", "between_chains", "pair", "plot", "width_mm", "height_mm", "font_size")
     given = {name: value for name in names if (value := getattr(args, name)) is not None}
     print("Wrote", *export(cl.load(args.result), _output(args.output, args.result), **given))
 
 
 def _cite(args: argparse.Namespace) -> None:
     result = cl.load(args.result)
-    print(cl.methods_text(result), cl.citations(result), sep="\n\n", end="")
+    print(
+        cl.methods_text(result, n=args.n, min_separation=args.min_separation), cl.citations(result), sep="\n\n", end=""
+    )
 
 
 def _mutations(args: argparse.Namespace) -> None:

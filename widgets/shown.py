@@ -3,7 +3,6 @@
 import math
 import uuid
 from collections.abc import Callable, Set
-from contextlib import suppress
 from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
@@ -106,7 +105,9 @@ class Shown:
     def specificity(self) -> xr.Dataset:
         view = self.view
         if view.groups is None:
-            raise InputError("Give a table with each row's name and its group, to see what sets them apart.")
+            raise InputError(
+                "Give a table, such as a CSV file, with a column of the rows' names and one of their groups, to see what sets them apart."
+            )
         found = self.memo("groups", GROUPS, lambda: specificity(self.result, view.groups, labels=view.labels or None))
         return self._renumbered(found)
 
@@ -118,15 +119,6 @@ class Shown:
     @property
     def interface(self) -> pd.DataFrame:
         return self.memo("interface", set(), lambda: interface(self.result))
-
-    @property
-    def analyses(self) -> list[xr.Dataset]:
-        """What the threshold and the chain's colours rest on, beyond the result."""
-        found = [self.significance] if self.view.tested else []
-        if self.track.analysis:
-            with suppress(InputError):  # the chain is then plain
-                found.append(self.track.analysis(self))
-        return found
 
     def _renumbered(self, found: xr.Dataset) -> xr.Dataset:
         """What is slow to find is kept when the structure is switched, but takes that one's numbers."""

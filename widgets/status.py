@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 
+from covarlab.analysis.base_pairs import KNOWN, known_pairs
 from covarlab.widgets.comparison import UNKNOWN
 from covarlab.widgets.shown import Shown
 
@@ -43,12 +44,16 @@ def _tally(shown: Shown, chosen: np.ndarray) -> str:
     count = len(contact)
     known = np.count_nonzero(~np.isnan(contact))
     text = f"{count} pairs"
-    if count and not np.isnan(probability).any():
-        text += f", about {probability.sum():.0f} true"
+    is_predicted = count and not np.isnan(probability).any()
+    if is_predicted:
+        text += f", about {probability.sum():.0f} true by prediction"
     if known:
-        text += f", precision {np.nansum(contact) / known:.0%}"
+        text += f"{'; measured' if is_predicted else ','} precision {np.nansum(contact) / known:.0%}"
     if across.any():
         text += f" ({(np.nansum(contact) - across.sum()) / known:.0%} within one copy)"
     if shown.has_structure and known < count:
         text += f" ({count - known} unknown)"
+    if "ss_cons" in shown.candidates:
+        found = np.count_nonzero(shown.candidates["ss_cons"].to_numpy()[chosen] == KNOWN)
+        text += f", with {found} of the {known_pairs(shown.result).shape[1]} in SS_cons"
     return text

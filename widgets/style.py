@@ -21,7 +21,7 @@ from covarlab.result.settings import settings_of
 BLUE, ORANGE, GREY = "#0072B2", "#E69F00", "#999999"
 PICKED = "#44CC00"  # unlike any method's
 UNSURE = "#F0E442"  # residues of low pLDDT
-ELEMENTS = {"H": ("helix", "#CC6677", 0.8), "E": ("strand", "#DDCC77", 0.5)}  # a name, a colour and a width
+ELEMENTS = {"H": ("helix", "#9977AA", 0.8), "E": ("strand", "#DDCC77", 0.5)}  # a name, a colour and a width
 TOLERANCE = Magma256[20:254:4]  # from harmful to harmless
 AGREEMENT = interp_palette(RdYlBu11[-2:0:-1], 51)  # from red, which is poor, to blue
 # One for each sector that is made by default, from Paul Tol's palettes for colour-blind readers.

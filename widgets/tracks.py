@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
-from operator import attrgetter
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -32,7 +31,7 @@ class Track:
         follows: The view's controls on which the values depend.
         limits: The values at the palette's ends; by default, the least and the greatest that there are.
         is_named: Whether the values are the numbers of classes, each with a colour and a key of its own.
-        analysis: Gives the Dataset behind the values, if `methods_text` can describe that.
+        analysis: The name in `Shown` of the Dataset behind the values, if `methods_text` can describe that.
     """
 
     name: str
@@ -42,7 +41,7 @@ class Track:
     follows: Set[str] = frozenset()
     limits: tuple[float, float] | None = None
     is_named: bool = False
-    analysis: Callable[["Shown"], xr.Dataset] | None = None
+    analysis: str = ""
 
     def colours(self, values: xr.DataArray) -> dict[int, str]:
         """By position; those without a value are left out."""
@@ -107,18 +106,16 @@ TRACKS = {
             TOLERANCE,
             "mean effect {}",
             {"predictor", "structure"},
-            analysis=attrgetter("effects"),
+            analysis="effects",
         ),
-        Track(
-            "sectors", _sector, SECTOR_COLOURS, "sector {}", {"sectors"}, is_named=True, analysis=attrgetter("sectors")
-        ),
+        Track("sectors", _sector, SECTOR_COLOURS, "sector {}", {"sectors"}, is_named=True, analysis="sectors"),
         Track(
             "specificity",
             lambda shown, _n: shown.specificity.score,
             _SCALE,
             "specificity {}",
             GROUPS,
-            analysis=attrgetter("specificity"),
+            analysis="specificity",
         ),
         Track("support", _support, AGREEMENT, "support {}", CONTACTS, (0, 1)),
         Track("plddt", lambda shown, _n: shown.result.plddt_i, AGREEMENT, "pLDDT {}", {"structure"}, (0, 100)),

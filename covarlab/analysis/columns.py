@@ -7,6 +7,7 @@ import pandas as pd
 import scipy
 import xarray as xr
 
+from covarlab.methods.scoring import fitted_columns
 from covarlab.msa.sample import Sample
 from covarlab.msa.selection import Selection
 from covarlab.result import kinds
@@ -18,6 +19,7 @@ def conservation(result: xr.Dataset) -> xr.DataArray:
 
     Returns:
         By position `i`, 1 − the entropy of its weighted residues over the greatest possible: from 0 to 1, if invariant.
+        NaN where over 90% of the rows have a gap: so few residues would look conserved by chance.
     """
     selection = selection_of(result)
     values = by_column(selection, column_conservation)[offsets_in(selection, result)]
@@ -32,7 +34,7 @@ def by_column(selection: Selection, measure: Callable[[Sample], np.ndarray]) -> 
 def column_conservation(sample: Sample) -> np.ndarray:
     counts = sample.counts(sample.usual_weights)[:, :-1]
     entropy = scipy.special.entr(counts / np.maximum(counts.sum(1, keepdims=True), 1e-300)).sum(1)
-    return 1 - entropy / np.log(sample.q - 1)
+    return np.where(fitted_columns(sample), 1 - entropy / np.log(sample.q - 1), np.nan)
 
 
 def combinations(result: xr.Dataset, i: int, j: int) -> xr.Dataset:

@@ -14,7 +14,7 @@ from covarlab.result.settings import settings_of
 
 FITTED, PLAIN = ("function", "stability"), ("potts", "independent")
 UNITS = {
-    "function": "−1: among the worst",
+    "function": "0: as it is; −1: among the worst",
     "stability": "about kcal/mol",
     "potts": "log odds",
     "independent": "log odds",

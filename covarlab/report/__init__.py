@@ -4,14 +4,14 @@ import math
 
 import xarray as xr
 
-from covarlab.analysis.ranking import CUTOFF, default_measure, default_separation
+from covarlab.analysis.ranking import CUTOFF, default_measure, default_separation, how_many
 from covarlab.errors import check_choice
 from covarlab.report.analyses import analysis_sentence, pair_sentence
 from covarlab.report.inputs import alignment_sentences, structure_sentences
 from covarlab.report.references import bibtex
-from covarlab.report.scores import ranking_sentence, score_sentences
+from covarlab.report.scores import ranking_sentence, score_sentences, threshold_sentences
 from covarlab.result import kinds
-from covarlab.result.layout import has_structure, methods_of
+from covarlab.result.layout import check_result, has_structure, methods_of
 from covarlab.result.settings import settings, settings_of
 from covarlab.structure.distances import MEASURES
 
@@ -19,6 +19,7 @@ from covarlab.structure.distances import MEASURES
 def methods_text(
     result: xr.Dataset,
     *analyses: xr.Dataset,
+    n: int | None = None,
     min_separation: float | None = None,
     measure: str | None = None,
     cutoff: float | None = None,
@@ -30,6 +31,8 @@ def methods_text(
 
     Args:
         result: What `analyze`, `align` or `load` returned.
+        n: How many of each method's top pairs you report. By default that is not said, unless the result was saved
+            from the Explorer, whose threshold it then has.
         min_separation, measure, cutoff: How you ranked pairs and counted contacts, as in `top_pairs`. By default as
             that does or, if the result was saved from the Explorer, as it was set there.
 
@@ -46,13 +49,18 @@ def methods_text(
     if result.attrs["kind"] == kinds.PAIR:
         sentences.append(pair_sentence(result))
     else:
-        labels, made = methods_of(result), settings_of(result)
+        check_result(result)
+        made = settings_of(result)
         saved = made.view
         if min_separation is None:
             usual = saved.get("min_separation", default_separation(result))
             min_separation = math.inf if saved.get("between_chains") else usual
-        sentences += [*alignment_sentences(result, made), *score_sentences(made, labels)]
+        sentences += [*alignment_sentences(result, made), *score_sentences(result, made)]
         sentences.append(ranking_sentence(made, min_separation))
+        if n is not None:
+            sentences += threshold_sentences({"n": how_many(result, n)})
+        elif set(saved.get("methods", ())) <= set(methods_of(result)):  # or it was cut since
+            sentences += threshold_sentences(saved)
         if has_structure(result):
             measure = measure or saved.get("measure", default_measure(result))
             check_choice("measure", measure, MEASURES)

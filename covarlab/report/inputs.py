@@ -24,7 +24,8 @@ def alignment_sentences(result: xr.Dataset, made: Settings) -> Iterator[str]:
     yield from _pairing(made)
     kind = "protein" if made.alphabet is PROTEIN else "nucleotide"
     rows = result.sizes["row"] - (1 if made.reference_added else 0)
-    yield f"The alignment ({made.alignment}) held {counted(rows, f'{kind} sequence')}."
+    source = "" if made.origin else f" ({made.alignment})"
+    yield f"The alignment{source} held {counted(rows, f'{kind} sequence')}."
     reference = f"Positions were the residues of the reference, {made.reference}"
     if made.reference_added:
         reference += f", which was added to it by alignment to a profile HMM {cite(*_HMMER)}"
@@ -67,7 +68,8 @@ def _filters(result: xr.Dataset, made: Settings) -> Iterator[str]:
     fragments, filtered = rows_dropped(result)
     if filters.min_coverage:
         whole = "the positions" if len(made.parts) == 1 else "every chain or domain"
-        yield f"Sequences that covered under {percent(filters.min_coverage)} of {whole} were removed (n = {fragments:,})."
+        rule = f"covered under {percent(filters.min_coverage)} of {whole}"
+        yield f"Sequences that {rule} were removed (n = {fragments:,})." if fragments else f"No sequence {rule}."
     rules = []
     if filters.min_identity > 0:
         rules.append(f"under {percent(filters.min_identity)} identity to the reference")
@@ -126,10 +128,10 @@ def structure_sentences(result: xr.Dataset, made: Settings, measure: str, cutoff
 
 def _mapping(structure: StructureRecord) -> str:
     model = f"model {structure.model or 1} of " if structure.model or structure.models > 1 else ""
-    return f"{model}{structure.source}, {listed(map(_chain, structure.chains))}"
+    return f"{model}{structure.source} ({'; '.join(map(_chain, structure.chains))})"
 
 
 def _chain(chain: ChainRecord) -> str:
-    name = f"chain {chain.chain}" if chain.chain.strip() else "its unnamed chain"
+    name = f"chain {chain.chain}, " if chain.chain.strip() else ""
     differing = f", with {counted(len(chain.differences), 'substitution')}" if chain.differences else ""
-    return f"{name} ({counted(chain.positions, 'position')}{differing})"
+    return f"{name}{counted(chain.positions, 'position')}{differing}"

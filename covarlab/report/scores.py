@@ -4,11 +4,16 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
+import xarray as xr
+
+from covarlab.analysis.columns import by_column
 from covarlab.methods.presets import PAPER
 from covarlab.methods.records import IMPORTED, MethodRecord
-from covarlab.methods.scoring import MAX_GAPS
+from covarlab.methods.scoring import MAX_GAPS, fitted_columns
 from covarlab.report.references import cite, in_text
-from covarlab.report.words import listed, percent
+from covarlab.report.words import counted, listed, percent
+from covarlab.result.layout import methods_of, selection_of
 from covarlab.result.settings import Settings
 
 _NETWORK = "covarlab's neural network, which was fitted to known structures"
@@ -29,12 +34,17 @@ DESCRIPTIONS = {
     "consensus": (_NETWORK,),
     "consensus_esm2": (_NETWORK,),
 }
+_UNITS = {
+    ("gremlin", "coupling_penalty"): " × (L − 1) for L positions",
+    ("plmdca", "field_penalty"): " per effective sequence",
+    ("plmdca", "coupling_penalty"): " per effective sequence",
+}
 _NOT_LISTED = ("label", "apc", "zpx", "gap_power", "max_iterations")  # told elsewhere; the last changes no score
 
 
-def score_sentences(made: Settings, labels: list[str]) -> Iterator[str]:
-    """Of these methods, and those that they read."""
-    used = _with_inputs(made, labels)
+def score_sentences(result: xr.Dataset, made: Settings) -> Iterator[str]:
+    """Of the result's methods, and those that they read."""
+    used = _with_inputs(made, methods_of(result))
     ours = {label: record for label, record in used.items() if record.name != IMPORTED}
     if plain := {label: record for label, record in ours.items() if not record.predicts_contacts}:
         yield f"Covariation was scored by {listed(map(_method, plain, plain.values()))}."
@@ -49,13 +59,19 @@ def score_sentences(made: Settings, labels: list[str]) -> Iterator[str]:
     if ours and made.preset is PAPER:
         yield f"The defaults were those of the preset “paper” {cite('clark2014')}."
     if ours and made.preset.demotes_columns:
-        yield (
-            f"Positions with over {percent(MAX_GAPS)} gaps were left out of the fits; their pairs, and those of "
-            "invariant positions, were ranked last."
-        )
+        yield _ranked_last(result)
     for label, record in used.items():
         if record.name == IMPORTED:
             yield f"The scores “{label}” came from another program, in {record.settings['source']}."
+
+
+def _ranked_last(result: xr.Dataset) -> str:
+    if not (count := np.count_nonzero(by_column(selection_of(result), fitted_columns) == 0)):
+        return "Pairs with an invariant position were ranked last."
+    return (
+        f"Positions with over {percent(MAX_GAPS)} gaps (n = {count:,}) were left out of the fits; their pairs, and "
+        "those with an invariant position, were ranked last."
+    )
 
 
 def _with_inputs(made: Settings, labels: list[str]) -> dict[str, MethodRecord]:
@@ -71,22 +87,23 @@ def _method(label: str, record: MethodRecord) -> str:
     text, *papers = DESCRIPTIONS.get(record.name, (f"the method {record.name}",))
     if record.users_class:
         text, papers = f"a custom method, {record.users_class.rpartition('.')[2]}", []
-    details = [label, *map(in_text, papers), ", ".join(_settings(record.settings))]
+    details = [label, *map(in_text, papers), ", ".join(_settings(record))]
     return f"{text} ({'; '.join(filter(None, details))})"
 
 
-def _settings(settings: Mapping[str, Any]) -> Iterator[str]:
-    for name, value in settings.items():
+def _settings(record: MethodRecord) -> Iterator[str]:
+    for name, value in record.settings.items():
         if name == "identity":
             yield f"sequences weighted at {percent(value)} identity" if value else "no sequence weights"
         elif name in _NOT_LISTED or value is None:
             continue
         elif name == "inputs":
-            yield f"from {listed(value)}"
+            yield f"reading the scores of {listed(value)}"
         elif name == "thirds":
             yield f"{value} sampled third positions, where that is quicker than all"
         else:
-            yield f"{name.replace('_', ' ')} {value:{'g' if isinstance(value, float) else ''}}"
+            shown = np.format_float_positional(value, trim="-") if isinstance(value, float) else value
+            yield f"{name.replace('_', ' ')} {shown}{_UNITS.get((record.name, name), '')}"
 
 
 def _corrections(made: Settings, methods: Mapping[str, MethodRecord]) -> Iterator[str]:
@@ -118,6 +135,29 @@ def ranking_sentence(made: Settings, separation: float) -> str:
         return "All pairs were ranked."
     between = ", as were all pairs between chains" if _is_complex(made) else ""
     return f"Pairs at least {separation:g} positions apart along the chain were ranked{between}."
+
+
+def threshold_sentences(view: Mapping[str, Any]) -> Iterator[str]:
+    """Which pairs are reported, by the controls of a saved view."""
+    shown = view.get("methods") or ["each method"]
+    levels = {
+        "max_fdr": "a false discovery rate of at most",
+        "min_probability": "a probability of at least",
+        "min_score": "a score of at least",
+    }
+    level = next((name for name in levels if name in view), None)
+    if "n" not in view:
+        return
+    top = f"top {counted(view['n'], 'pair')}"
+    if view.get("held_by") or view.get("agreement"):
+        holders = listed(view["held_by"]) if view.get("held_by") else f"at least {view['agreement']} methods"
+        others = ", and of no other method" if view.get("exclusive") else ""
+        yield f"The pairs reported are those among the {top} of {holders}{others}."
+    elif level:
+        more = f", and as many of {listed(shown[1:])}" if shown[1:] else ""
+        yield f"The pairs reported are the {view['n']:,} of {shown[0]} with {levels[level]} {view[level]:.3g}{more}."
+    else:
+        yield f"The pairs reported are the {top} of {listed(shown)}."
 
 
 def _is_complex(made: Settings) -> bool:

@@ -20,11 +20,14 @@ class ChainRecord:
     reference_identity: float = 1
     differences: Sequence[str] = ()  # from the reference, as in "S195A"
 
+    @property
+    def title(self) -> str:
+        return f"chain {self.chain!r}" if self.chain else "the unnamed chain"
+
     def describe(self) -> str:
         percent = 100 if self.reference_identity == 1 else min(round(100 * self.reference_identity), 99)
         return (
-            f"chain {self.chain!r} through row {self.row}, {percent}% identical to the reference, "
-            f"at {self.positions} positions"
+            f"{self.title} through row {self.row}, {percent}% identical to the reference, at {self.positions} positions"
         )
 
 
@@ -70,7 +73,9 @@ class StructureRecord:
         lines = [f"{source}: {chains} of {positions}; {self._assembly()}"]
         for own in self.chains:
             if own.differences:
-                lines.append(f"Chain {own.chain!r} differs from the reference at {_listed(own.differences)}")
+                lines.append(
+                    f"{own.title[0].upper()}{own.title[1:]} differs from the reference at {_listed(own.differences)}"
+                )
         for pieces in self.cleaved or ():
             if "+".join(pieces) in [own.chain for own in self.chains]:
                 lines.append(

@@ -43,6 +43,12 @@ def test_shuffled_columns_seldom_get_a_small_p(rhomboid, rows):
     assert (p < 0.05).sum() <= 8 and p.min() < 0.5
 
 
+def test_a_nearly_empty_column_is_not_called_conserved():
+    rows = ["WC" + ROWS[0], *("-C" + row for row in ROWS[1:])]
+    for values in (cl.assess(fasta(rows)).conservation, cl.conservation(cl.analyze(fasta(rows), methods="mi"))):
+        assert np.isnan(values[0]) and values[1] == 1 and values[1:].notnull().all()
+
+
 def test_a_result_is_assessed_as_it_was_analyzed():
     options = {"reference": 3, "positions": (5, 25), "filters": {"min_identity": 0.4}}
     result = cl.analyze(fasta(ROWS), methods="mi", **options)

@@ -2,6 +2,7 @@
 
 import io
 import string
+from html import escape
 from itertools import combinations
 
 import pandas as pd
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 
 import covarlab as cl
 from covarlab.export.dot_bracket import dot_bracket
-from covarlab.widgets import PairTable, export
+from covarlab.widgets import Explorer, PairTable, export
 from tests.helpers import fasta, pair_set, random_rows
 
 ROWS = random_rows(30, 20, letters="ACGU")
@@ -52,6 +53,13 @@ def test_each_pair_is_known_crossing_or_new(hairpin):
     assert {pair: labels[pair] for pair in expected} == expected and (labels == "in SS_cons").sum() == 3
     assert set(cl.partners(hairpin, 13).query("ss_cons == 'in SS_cons'")["j"]) == {4}
     assert "Base pair" in [column.title for column in PairTable(hairpin)._table.columns]
+
+
+def test_the_explorer_shows_the_brackets_and_counts_the_known_pairs(hairpin):
+    explorer = Explorer(hairpin, n=40)
+    found = len(pair_set(explorer.view.pairs) & {(3, 14), (4, 13), (5, 12)})
+    assert f"40 pairs, with {found} of the 3 in SS_cons" in explorer.controls.status.value
+    assert escape(dot_bracket(hairpin, explorer.view.pairs).splitlines()[2]) in explorer._still()
 
 
 def test_a_helix_that_leaves_the_scored_stretch_is_still_crossed():

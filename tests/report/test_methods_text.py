@@ -69,12 +69,12 @@ def test_the_filters_the_settings_and_the_contacts_are_those_that_were_used():
         "under 60% of the positions were removed (n = 1)",
         "over 95% identity to one already kept were removed (n = 1)",
         f"40 sequences ({result.attrs['effective_rows']:.0f} effective, at 80% identity) and 26 positions",
-        "(stiff; Kamisetty et al., 2013; no sequence weights, field penalty 0.01, coupling penalty 1.5,",
+        "(stiff; Kamisetty et al., 2013; no sequence weights, field penalty 0.01, coupling penalty 1.5 × (L − 1)",
         "(mi; sequences weighted at 62% identity)",
         "Gloor et al., 2010) for mi;",
         "to the power 2 for mi.",
         "at least 12 positions apart",
-        "missing_loop.pdb, chain A (22 positions)",
+        "missing_loop.pdb (chain A, 22 positions)",
         "any of their heavy atoms lay less than 4.5 Å apart.",
     )
     cut = result.sel(algorithm=["mi"], i=slice(5, 20), j=slice(5, 20))
@@ -101,6 +101,21 @@ def test_a_saved_result_tells_its_own_version_and_the_view_that_it_was_saved_on(
     text, entries = capsys.readouterr().out.split("\n\n", 1)
     says(text, "at least 3 positions", "centroids of their heavy atoms lay less than 10 Å")
     assert entries == cl.citations(clean)
+
+
+def test_the_threshold_and_the_positions_left_out_are_counted(clean):
+    assert "reported" not in cl.methods_text(clean) and "gaps" not in cl.methods_text(clean)
+    says(cl.methods_text(clean, n=12), "the top 12 pairs of each method.")
+    count = (cl.top_pairs(clean, "mi", 999).score >= 2).sum()
+    for controls, words in (
+        ({"n": 9, "methods": ["mi", "mi3d"]}, "the top 9 pairs of mi and mi3d."),
+        ({"min_score": 2, "methods": "mi"}, f"the {count} of mi with a score of at least 2."),
+        ({"n": 9, "agreement": 2}, "among the top 9 pairs of at least 2 methods."),
+        ({"n": 9, "held_by": "mi", "exclusive": True}, "among the top 9 pairs of mi, and of no other method."),
+    ):
+        says(cl.methods_text(View(clean, **controls).kept_in_result()), words)
+    gappy = cl.analyze(fasta(["WW" + ROWS[0], *("--" + row for row in ROWS[1:])]), methods="mi")
+    says(cl.methods_text(gappy), "over 90% gaps (n = 2) were left out", "No sequence covered under 50%")
 
 
 def test_a_search_and_an_added_reference_are_told():
@@ -139,7 +154,7 @@ def test_other_programs_own_methods_rna_and_several_structures(clean):
     rna = cl.analyze(REPORTED / "rna.fasta", REPORTED / "rna_plain.pdb", methods="mi")
     says(cl.methods_text(rna), "nucleotide sequences", "at least 4 positions", "any of their heavy atoms")
     two = cl.with_structures(clean, {"a": INPUTS / "missing_loop.pdb", "b": trace(ROWS[0], "Q")})
-    says(cl.methods_text(two), "onto missing_loop.pdb, chain A (26 positions).", "also mapped onto", "chain Q (30")
+    says(cl.methods_text(two), "onto missing_loop.pdb (chain A, 26 positions).", "also mapped onto", "(chain Q, 30")
 
 
 def test_further_analyses_bring_their_own_papers(clean):
@@ -173,6 +188,15 @@ def test_the_export_tab_follows_the_view_and_keeps_names_as_text(tmp_path, monke
     for text in (panel.paragraph.value, (tmp_path / "covariation-methods.txt").read_text(encoding="utf-8")):
         assert "less than 6.5 Å" in text and "Rivoire et al., 2016" in text
     assert "@article{rivoire2016," in (tmp_path / "covariation.bib").read_text()
+
+
+def test_the_export_tab_tells_of_the_figures_that_it_wrote_and_can_leave_out_methods(clean, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    panel = Export(clean, methods="mi")
+    assert "Clark" in panel.paragraph.value and "substitutions" not in panel.paragraph.value
+    panel.kind.value, panel.plot.value, panel.only_shown.value = "figure", "mutations", True
+    panel.button.click()
+    assert "Clark" not in panel.paragraph.value and "effects of substitutions" in panel.paragraph.value
 
 
 def test_the_citation_file_names_this_version():

@@ -107,7 +107,10 @@ NEEDING_A_STRUCTURE = {"StructureView", "Precision", "Periodicity", "Paths", "Su
 @pytest.mark.parametrize("name", PANELS)
 @pytest.mark.parametrize("structure", [None, INPUTS / "missing_loop.pdb"])
 def test_a_panel_that_followed_changes_shows_what_a_new_one_would(name, structure):
-    kind, result = getattr(widgets, name), cl.analyze(INPUTS / "clean.fasta", structure, methods=["mi", "mi3d"])
+    kind, result = (
+        getattr(widgets, name),
+        cl.analyze(INPUTS / "clean.fasta", structure, methods=["mi", "mi3d", "mfdca"]),
+    )
     if structure:  # the second has other numbers, as well as other distances
         result = cl.with_structures(result, {"a": structure, "b": trace(ROWS[0], first=101)})
     if name == "Interface":
@@ -202,3 +205,5 @@ def test_a_picked_pair_shows_its_path(trypsin):
     path = explorer.view.shown.picked_path
     drawn = [link["pair"] for link in explorer.structure.viewer.scene["marked"] if link["colour"] == PATH]
     assert (path[0], path[-1]) == explorer.view.pair and len(drawn) == len(path) - 1 >= 2
+    explorer.open_tab("Pairs")
+    assert not explorer.view.path and len(explorer.structure.viewer.scene["marked"]) == 1

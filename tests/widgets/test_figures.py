@@ -53,7 +53,9 @@ def test_the_map_has_its_pairs_its_crosses_and_its_keys(trypsin, drawn):
     assert len(crosses) == 2 * (~pairs["contact"]).sum() > 0
     assert drawing.styles("spots", "stroke-width").count("1.125") == len(crosses)
     assert len(drawing.shapes("rings")) == 2 and len(drawing.shapes("track")) == 2 * 223
-    assert set(drawing.words[-5:]) == {"contact", "helix", "strand", "mi3d", "doesn't touch"}
+    assert set(drawing.words[-8:-3]) == {"contact", "helix", "strand", "mi3d", "doesn't touch"}
+    least, most = (f"edge: conservation {own:.2f}" for own in cl.conservation(trypsin).quantile([0, 1]).values)
+    assert drawing.words[-3:] == [least, most, "C136 – C201"]
     assert drawing.layers("keys") == []
 
 
@@ -162,7 +164,7 @@ def test_combinations_have_their_largest_disc_at_the_two_cysteines(trypsin, draw
     drawing = drawn(plots.plot_combinations(trypsin, 116, 183))
     largest = drawing.heights("Scatter").argmax()
     assert drawing.centres("Scatter")[largest] == pytest.approx([1 / 18, 17 / 18], abs=0.005)
-    assert drawing.heights("Scatter")[largest] == pytest.approx(1.1 / 9, abs=0.005)
+    assert drawing.heights("Scatter")[largest] == pytest.approx(1 / 9, abs=0.005)
     assert {"C", "Weighted rows", "more", "fewer", "expected"} <= set(drawing.words)
 
 

@@ -95,10 +95,11 @@ def test_one_joint_change_looks_different_from_many():
         nested = [f"({left}:1,{right}:1)" for left, right in zip(nested[::2], nested[1::2], strict=True)]
     rows = {name: ("KE" if k < 8 else "DR") + ("FL" if k % 4 else "WA") for k, name in enumerate(leaves)}
     result = cl.analyze(cl.Alignment.from_rows(rows), methods="mi")
-    for pair, times, words in (((1, 2), 1, "together once"), ((3, 4), 4, "together 4 times")):
+    for pair, times, words in (((1, 2), 1, "together\nonce"), ((3, 4), 4, "together\n4 times")):
         plots = plot_history(result, pair=pair, tree=nested[0] + ";")
         assert len(data(plots, "events")) == times and words in plots.select_one({"name": "tree"}).title.text
-        assert set(data(plots, "strip keys").label) in ({"K | E", "D | R"}, {"F | L", "W | A"})
+        alike = set(data(plots, "strip keys").groupby("colour").label.agg(", ".join))
+        assert alike in ({"K at 1, E at 2", "D at 1, R at 2"}, {"F at 3, L at 4", "W at 3, A at 4"})
     panel = History(result, tree=nested[0] + ";")
     order = panel.plot.row_tree.rows
     image = panel.plot.alignment.renderers[0].data_source.data["image"][0]

@@ -104,10 +104,15 @@ def test_discs_shrink_with_their_frame(view, tmp_path):
 
 def test_a_grid_of_unlike_plots_keeps_each_legend(view, tmp_path):
     unlike = [plots.plot_contact_map(view), plots.plot_network(view.result), plots.plot_periodicity(view.result)]
-    save_figure(plots.grid([*unlike, PLOTS["upset"](view), PLOTS["mutations"](view)]), tmp_path / "a.svg", width_mm=250)
+    save_figure(
+        plots.grid([*unlike, PLOTS["upset"](view), PLOTS["mutations"](view)], letters=True),
+        tmp_path / "a.svg",
+        width_mm=250,
+    )
     assert {"contact", "residue", "period", "that touch", "the reference's own"} <= set(
         Drawing(tmp_path / "a.svg").words
     )
+    assert [word[0] for word in Drawing(tmp_path / "a.svg").words if word[1:3] == "  "] == list("ABCDE")
 
 
 @pytest.mark.parametrize(

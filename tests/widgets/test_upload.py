@@ -195,12 +195,25 @@ def test_the_example_s_structure_goes_with_its_alignment(monkeypatch):
 def test_unaligned_sequences_are_aligned_to_the_first_on_request(service):
     first, unrelated = random_rows(2, 60)
     page = page_with(fasta([first, first[3:], unrelated, first[:30] + "WW" + first[30:]]))
-    assert "press “Align them to the first sequence”" in words(page.message) and page.button.disabled
+    assert "press the “Align them” button" in words(page.message) and page.button.disabled
     assert not PYTHON_ADVICE.search(words(page)) and "the 4 in mine.txt is seq00" in words(page.finding)
     page.finding.align.click()
     assert "Aligned 2 of the 3 others to seq00" in words(page.message)
     assert page.alignment.content.codes.shape == (3, 60) and not page.button.disabled
     assert page.finding.children[0].layout.display == "none" and service.requests == []
+
+
+def test_a_sequence_and_then_a_database_are_searched_for_that_sequence(service):
+    mine, unrelated = random_rows(2, 60)
+    page = page_with(fasta([mine], ["mine"]))
+    choose(page.alignment, fasta([unrelated, unrelated[5:], mine[3:], mine[:30] + "WW" + mine[30:]]))
+    assert page.finding.align.description == "Align them to your sequence"
+    page.finding.unfold.value = False
+    assert page.finding.align.description == "Align them to the first sequence"
+    page.finding.unfold.value = True
+    page.finding.align.click()
+    assert "Aligned 2 of the 4 sequences to mine" in words(page.message) and service.requests == []
+    assert page.alignment.content.rows[0] == mine
 
 
 def test_one_sequence_goes_to_colabfold_only_on_a_press_beside_a_warning(service):

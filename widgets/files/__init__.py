@@ -25,6 +25,8 @@ def export(
     path: FilePath,
     *,
     plot: str | None = None,
+    title: str | None = None,
+    dpi: int = 300,
     width_mm: float | None = None,
     height_mm: float | None = None,
     font_size: float | None = None,
@@ -38,6 +40,8 @@ def export(
             PyMOL and ChimeraX. .svg, .pdf and .png are a figure. .html is a linked map, slider and 3D view that needs
             neither Python nor a network. .nc is the whole result, which then opens on this view.
         plot: Which figure, named as its function is without `plot_`, such as "network"; by default, "contact_map".
+        title: In place of a single plot's own; "" for none. The map's own is the status line.
+        dpi: A .png file's dots per inch.
 
     Returns:
         The files written.
@@ -46,9 +50,14 @@ def export(
     view = view_of(source, **controls)
     if suffix in figures.SUFFIXES:
         check_choice("plot", plot := plot or "contact_map", PLOTS)
-        figures.save_figure(PLOTS[plot](view), path, width_mm=width_mm, height_mm=height_mm, font_size=font_size)
-    elif {plot, width_mm, height_mm, font_size} != {None}:
-        raise InputError(f"A plot, its size and its font are for a figure. Give {Path(path).stem}.svg, .pdf or .png.")
+        drawn = PLOTS[plot](view)
+        if title is not None and hasattr(drawn, "title"):
+            drawn.title.text = title
+        figures.save_figure(drawn, path, dpi, width_mm=width_mm, height_mm=height_mm, font_size=font_size)
+    elif {plot, title, width_mm, height_mm, font_size} != {None}:
+        raise InputError(
+            f"A plot, its title, its size and its font are for a figure. Give {Path(path).stem}.svg, .pdf or .png."
+        )
     elif suffix in pairs.SCRIPTS:
         return pairs.write_sketch(Scene(view).sketch(), path)
     elif suffix in pairs.SUFFIXES:

@@ -40,7 +40,7 @@ class PlotPanel(Panel):
 
 
 class Precision(PlotPanel):
-    """How many of the structure's contacts the shown methods find, and how precise they are at each range."""
+    """How many of the structure's contacts each method finds, and how precise it is at each range."""
 
     watches, needs_structure = RANKING, True
 
@@ -103,16 +103,25 @@ class Paths(PlotPanel):
     watches, needs_structure = SEPARATION | {"methods", "structure"}, True
 
     def build(self) -> list[ipywidgets.Widget]:
+        self._path_before = self.view.path
         self.view.path = True
         caption, figures = super().build()
         return [row(caption, self.bind(checkbox("Show it"), "path")), figures]
+
+    def pause(self, paused: bool) -> None:
+        """The path is drawn for as long as this tab is in front."""
+        if self._paused and not paused:
+            self._path_before, self.view.path = self.view.path, True
+        elif paused and not self._paused:
+            self.view.path = self._path_before
+        super().pause(paused)
 
     def draw(self) -> list[LayoutDOM]:
         return [PLOTS["paths"](self.view)]
 
 
 class Network(PlotPanel):
-    """The leading method's pairs as a graph; click a residue to pick it. Indirect coupling closes triangles."""
+    """The leading method's pairs as a graph; click a residue to pick it. Indirect coupling closes triangles (T) of paths (P)."""
 
     watches = RANKING | {"n"}
 

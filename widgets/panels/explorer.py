@@ -9,9 +9,12 @@ import ipywidgets
 from covarlab.analysis.partnership import partnership
 from covarlab.analysis.summary import summary_lines
 from covarlab.errors import check_choice
+from covarlab.msa.alphabet import PROTEIN
 from covarlab.result.layout import is_complex
+from covarlab.result.settings import settings_of
 from covarlab.widgets.markup import note
 from covarlab.widgets.panels.base import Panel, row
+from covarlab.widgets.panels.base_pairs import BasePairs
 from covarlab.widgets.panels.comparisons import Network, Overlap, Paths, Periodicity, Precision
 from covarlab.widgets.panels.contact_map import ContactMap
 from covarlab.widgets.panels.controls import Controls
@@ -94,7 +97,9 @@ class Explorer(Panel):
         # Panels hear of a change in the order in which they are made, and the map is looked at first.
         self.map = ContactMap(self.view)
         self.structure = StructureView(self.view)
-        self.structure.layout = {"flex": "1 1 380px", "min_width": "0"}
+        is_rna = settings_of(self.view.result).alphabet is not PROTEIN
+        beside = ipywidgets.VBox([self.structure, BasePairs(self.view)]) if is_rna else self.structure
+        beside.layout = {"flex": "1 1 380px", "min_width": "0"}
         self.controls = Controls(self.view)
         if self.shown.has_structure:
             self.structure.viewer.on_picture = self.keep_soon
@@ -105,11 +110,10 @@ class Explorer(Panel):
         )
         is_judged = is_paired and bool(self.shown.with_probability)  # otherwise that tab must first score anew
         self.open_tab("Interface" if is_judged else "Pairs")
-        self._tab_changed()
         verdict = partnership(self.view.result).verdict.partition(". ")[0] if is_judged else ""
         self.headline = ipywidgets.HTML(f"<b>{escape(verdict)}</b>", layout={"display": None if verdict else "none"})
         self.about = ipywidgets.HTML()
-        return [self.headline, self.controls, row(self.map, self.structure, align="flex-start"), self.tabs, self.about]
+        return [self.headline, self.controls, row(self.map, beside, align="flex-start"), self.tabs, self.about]
 
     def redraw(self, changed: Set[str]) -> None:
         lines = summary_lines(self.view.result, self.shown.support if self.shown.has_structure else None)
@@ -125,9 +129,11 @@ class Explorer(Panel):
         groups = {title: next(iter(own)) for title, own in self.TABS.items() if isinstance(own, Mapping)}
         tab = groups.get(tab, tab)
         check_choice("tab", tab, self._pages)
-        box, _, way = self._pages[tab]
+        box, panels, way = self._pages[tab]
+        box.children = box.children or [panel(self.view) for panel in panels]
         for tabs, index in reversed(way):
             tabs.selected_index = index
+        self._tab_changed()
         return list(box.children)
 
     def code(self) -> None:
@@ -153,7 +159,10 @@ class Explorer(Panel):
         for box, panels, way in self._pages.values():
             is_in_front = all(tabs.selected_index == index for tabs, index in way)
             if is_in_front and not box.children:
-                box.children = [panel(self.view) for panel in panels]
+                box.children = [ipywidgets.HTML(note("Working…")), bars := ipywidgets.Output()]
+                with bars:  # outside a cell, progress would go to JupyterLab's log
+                    box.children = [panel(self.view) for panel in panels]
             for panel in box.children:
-                panel.pause(not is_in_front)
+                if isinstance(panel, Panel):
+                    panel.pause(not is_in_front)
         self.keep_soon()

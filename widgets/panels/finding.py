@@ -27,9 +27,7 @@ class Finding(ipywidgets.VBox):
         self._file_name = ""
         self._records: list[str] = []
         self.unfold = ipywidgets.ToggleButton(description="Start from one sequence", layout={"width": "auto"})
-        self.align = ipywidgets.Button(
-            description="Align them to the first sequence", button_style="primary", layout={"width": "auto"}
-        )
+        self.align = ipywidgets.Button(button_style="primary", layout={"width": "auto"})
         self._about_aligning = ipywidgets.HTML()
         self.sequence = ipywidgets.Textarea(
             placeholder="Paste your protein's sequence", rows=4, layout={"width": "auto", "max_width": "720px"}
@@ -40,12 +38,16 @@ class Finding(ipywidgets.VBox):
             "homologs. Don't send a confidential one. It may take minutes."
         )
         self._unaligned = row(self.align, self._about_aligning)
-        self._single = ipywidgets.VBox([self.sequence, row(self.send, ipywidgets.HTML(warning))])
+        local = note("Or search a FASTA file of your own, on this computer: choose it with the Alignment button.")
+        self._single = ipywidgets.VBox(
+            [self.sequence, row(self.send, ipywidgets.HTML(warning)), ipywidgets.HTML(local)]
+        )
         self._single.layout.display = "none"
         super().__init__([self._unaligned, self._single])
         self._offer_aligning("", [])
 
         self.unfold.observe(self._unfolded, "value")
+        self.sequence.observe(self._word_the_offer, "value")
         self.align.on_click(self._align)
         self.send.on_click(self._send)
 
@@ -72,26 +74,45 @@ class Finding(ipywidgets.VBox):
         self._file_name = file_name
         self._records = records
         self._unaligned.layout.display = None if records else "none"
-        if records:
-            first = records[0][1:].partition(" ")[0]
-            self._about_aligning.value = note(
-                f"The first of the {len(records):,} in {file_name} is {first}. Those unlike it are left out. "
-                "Nothing is sent anywhere."
-            )
+        self._word_the_offer()
+
+    @property
+    def _has_own_sequence(self) -> bool:
+        return self.unfold.value and bool(self.sequence.value.strip())
+
+    def _word_the_offer(self, _change: Any = None) -> None:
+        """A sequence in the box is what the file is searched for; without one, the file's first is."""
+        holds = f"the {len(self._records):,} in {self._file_name}"
+        if self._has_own_sequence:
+            self.align.description = "Align them to your sequence"
+            about = f"Of {holds}, those unlike the sequence below are left out."
+        else:
+            self.align.description = "Align them to the first sequence"
+            first = self._records[0][1:].partition(" ")[0] if self._records else ""
+            about = f"The first of {holds} is {first}. Those unlike it are left out. For another, use “Start from one sequence”."
+        self._about_aligning.value = note(f"{about} Nothing is sent anywhere.")
 
     def _unfolded(self, change: Any) -> None:
         self._single.layout.display = None if change.new else "none"
+        self._word_the_offer()
 
     def _align(self, _button: Any) -> None:
-        query, *others = self._records
         database = TextFile(self._file_name, "".join(self._records)).opened()
+        if self._has_own_sequence:
+            query, among = self._pasted().opened(), f"{len(self._records):,} sequences"
+        else:
+            query, among = TextFile(self._file_name, self._records[0]).opened(), f"{len(self._records) - 1:,} others"
         self._run(
             lambda: cl.search(query, database),
-            lambda found: f"Aligned {found.origin['hits']:,} of the {len(others):,} others to {found.names[0]}.",
+            lambda found: f"Aligned {found.origin['hits']:,} of the {among} to {found.names[0]}.",
         )
 
+    def _pasted(self) -> TextFile:
+        """As a file, so that it is never taken for a path."""
+        return TextFile("The sequence", self.sequence.value)
+
     def _send(self, _button: Any) -> None:
-        pasted = TextFile("The sequence", self.sequence.value)  # as a file, so that it is never taken for a path
+        pasted = self._pasted()
 
         def search() -> cl.Alignment:
             if not pasted.text.strip():

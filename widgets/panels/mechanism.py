@@ -5,16 +5,18 @@ from collections.abc import Set
 from typing import Any
 
 import ipywidgets
+import numpy as np
 from bokeh.models import LayoutDOM
 
 from covarlab.analysis.sectors import MOST_SECTORS
 from covarlab.errors import InputError, some
 from covarlab.widgets.bridge import Canvas, on_click
 from covarlab.widgets.controls import CONTACTS, GROUPS
-from covarlab.widgets.markup import note
+from covarlab.widgets.markup import key, note
 from covarlab.widgets.panels.base import NO_STRUCTURE, Panel, dropdown, row
 from covarlab.widgets.panels.groups import GroupsUpload
 from covarlab.widgets.plots.of_view import PLOTS
+from covarlab.widgets.plots.sectors import sector_colour
 
 _MOST_LINES = 6
 
@@ -32,14 +34,16 @@ class Sectors(Panel):
         for axis in self.axes:
             axis.observe(self._axis_chosen, "value")
         self.matrix, self.projections = Canvas(), Canvas()
-        self.message = ipywidgets.HTML()
+        self.message, self.members = ipywidgets.HTML(), ipywidgets.HTML()
         controls = row(self.count, *self.axes, self.painter("sectors"))
-        return [controls, self.message, row(self.matrix, self.projections, align="flex-start"), GroupsUpload(self.view)]
+        figures = row(self.matrix, self.projections, align="flex-start")
+        return [controls, self.message, figures, self.members, GroupsUpload(self.view)]
 
     def redraw(self, changed: Set[str]) -> None:
         self.count.value = self.view.sectors if self.view.sectors in dict(self.count.options).values() else 0
         self.matrix.show(None)
         self.projections.show(None)
+        self.members.value = ""
         try:
             found = self.shown.sectors
         except InputError as error:
@@ -47,6 +51,11 @@ class Sectors(Panel):
             return
         numbers = found.sector.values.tolist()
         self.message.value = note(_about_sectors(found.member.sum("i").values.tolist()))
+        names = np.array(list(self.shown.names.values()))
+        self.members.value = "<br>".join(
+            f"{key(sector_colour(number), f'Sector {number}')}{note(', '.join(names[own]))}"
+            for number, own in zip(numbers, found.member.values, strict=True)
+        )
         for axis, usual in zip(self.axes, (1, 2), strict=True):
             kept = axis.value if axis.value in numbers else min(usual, len(numbers))
             axis.options = [(f"sector {number}", number) for number in numbers]

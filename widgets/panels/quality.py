@@ -73,7 +73,11 @@ class Quality(Kept):
         ]
         usual = asdict(resolve_filters(None))
         if changed := {name: value for name, value in asdict(self.filters).items() if value != usual[name]}:
-            lines.append(note(f"To use these filters: analyze(..., filters={changed})"))
+            lines.append(
+                note(
+                    f"This is a trial, and nothing was scored with them. To use these filters: analyze(..., filters={changed})"
+                )
+            )
         self.status.value = "<br>".join(lines)
         self.figure.show(plot_quality(quality))
         self.keep_soon()

@@ -122,7 +122,8 @@ class Partners(PairTable):
     def _entered(self, change: Any) -> None:
         try:
             self.ask(residue=change.new.strip() or None, pair=None)
-            self.message.value = ""
+            if self.view.residue is not None:
+                self.message.value = ""
         except InputError as error:
             self.message.value = note(str(error), "error")
 
@@ -143,5 +144,6 @@ class Partners(PairTable):
     def redraw(self, changed: Set[str]) -> None:
         if changed & {"residue", "structure"}:
             self.typed.value = self.shown.names.get(self.view.residue, "")
-            self.message.value = ""
+            hint = note("Type a residue, or click one in 3D, to list what it covaries with.")
+            self.message.value = hint if self.view.residue is None else ""
         super().redraw(changed)

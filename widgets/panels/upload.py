@@ -28,7 +28,7 @@ class Upload(Kept):
     """Upload an alignment and perhaps a structure, and explore them, with no code to write.
 
     The reference is the alignment's first row until another is chosen, whatever the structure. Sequences that are not
-    aligned can be aligned to the first, and a single one can be sent to ColabFold's service for its homologs.
+    aligned can be aligned to the first or to one of your own, and a single one can be sent to ColabFold's service for its homologs.
 
     Attributes:
         result, explorer: The last analysis, and its panel.

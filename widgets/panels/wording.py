@@ -12,7 +12,7 @@ _FOR_THE_PAGE = {
     r"Add one with with_structure\(.*?\)": "Choose one at the top of the page, and press Analyze",
     r"; with_structures\(result, path\) takes them all": "",
     r"The alignment comes first": "Choose it with the Alignment button",
-    r"align them to your sequence with search.*": "press “Align them to the first sequence”, above.",
+    r"align them to your sequence with search.*": "press the “Align them” button, above.",
     r"Try again later, or search a FASTA file on this computer": "Try again later, or upload homologs of your own",
     r"Covariation needs an alignment of many\.$": r"\g<0> To get one, use “Start from one sequence”.",
     r"with positions=\(first, last\)": "with Positions, under Options",

@@ -28,7 +28,7 @@ def plot_combinations(result: xr.Dataset, i: int, j: int) -> figure:
     cells = table.to_dataframe().reset_index()
     counts = cells[["observed", "expected"]].to_numpy()
     pitch = _FRAME / max(table.sizes.values())
-    cells[["disc", "ring"]] = 1.1 * pitch * np.sqrt(counts / counts.max())
+    cells[["disc", "ring"]] = pitch * np.sqrt(counts / counts.max())
     first, second = residue_names(result)[index_of(result, [i, j])]
     plot = new_figure(
         f"Why {first} – {second} scores",

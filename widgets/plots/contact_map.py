@@ -16,6 +16,7 @@ from covarlab.widgets.comparison import BOTH, NEITHER, UNKNOWN
 from covarlab.widgets.controls import CANDIDATES
 from covarlab.widgets.plots.residue_axis import label_by_residue, numbering_of
 from covarlab.widgets.style import ELEMENTS, GREY, MARKERS, PICKED, UNSURE, new_figure
+from covarlab.widgets.tracks import PLAIN
 from covarlab.widgets.view import View, view_of
 
 _APART = "x"
@@ -35,7 +36,9 @@ def plot_contact_map(result: xr.Dataset | View, **controls: Any) -> figure:
         >>> plot = plot_contact_map(cl.analyze(*cl.example("rhomboid"), methods="mi"), n=40)
         >>> plot.title.text = "GlpG"
     """
-    return MapPlot(view_of(result, **controls), size=480).figure
+    plot = MapPlot(view_of(result, **controls), size=480)
+    plot.add_further_keys()
+    return plot.figure
 
 
 class MapPlot:
@@ -226,6 +229,16 @@ class MapPlot:
             keys.append(("doesn't touch", keys[0][1] if len(keys) == 1 else GREY, _APART))
         table = pd.DataFrame(keys, columns=["label", "colour", "marker"])
         self.keys.data = table.assign(x=self.whole[0] - 1e4, y=0, size=8, fill=0.8).to_dict("list")
+
+    def add_further_keys(self) -> None:
+        """Those of the track and of the pick. In the Explorer, they stand under the 3D view."""
+        nowhere = self.whole[0] - 1e4, 0
+        if self.shown.track is not PLAIN:
+            for colour, meaning in self.shown.track.keys(self.shown.track_values(self.view.n)):
+                self.figure.scatter(*nowhere, marker="square", size=10, color=colour, legend_label=f"edge: {meaning}")
+        if self.shown.picked:
+            ring = {"size": 10, "fill_color": None, "line_color": PICKED, "line_width": 2}
+            self.figure.scatter(*nowhere, legend_label=self.shown.picked, **ring)
 
     def track_data(self, colours: dict[int, str]) -> dict[str, list[Any]]:
         starts, ends = ([position + half for position in colours] for half in (-0.5, 0.5))

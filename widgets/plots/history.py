@@ -144,7 +144,7 @@ class HistoryPlot:
                 plot.quad(left, right, top, bottom, color=colour, line_color=None, legend_label=shortened(label))
 
     def _columns_figure(self) -> figure:
-        plot = self._figure("", "Its columns", 90, legend="right", x_range=Range1d(-0.5, 1.5), name="columns")
+        plot = self._figure("", "Residues", 90, legend="right", x_range=Range1d(-0.5, 1.5), name="columns")
         colours = _colour_for_each([*_BY_RANK, _RARE, _BLANK])
         plot.image("image", "x", -0.5, 0.9, "height", source=self.strips, color_mapper=colours)
         plot.scatter(-9, 0, source=self.strip_keys, marker="square", size=10, color="colour", legend_field="label")
@@ -203,8 +203,8 @@ class HistoryPlot:
             )
             i, j = view.pair
             expected = joint_changes_on(view.result, i, j, self.row_tree)["expected"]
-            often = f"{len(nodes):,} times;\nby chance, {expected:,.{1 if expected < 10 else 0}f}"
-            self.tree.title.text = "Changed together " + ("once:\na single event" if len(nodes) == 1 else often)
+            often = f"{len(nodes):,} times (by chance, {expected:,.{1 if expected < 10 else 0}f})"
+            self.tree.title.text = "Changed together\n" + ("once: a single event" if len(nodes) == 1 else often)
         self.events.data = {
             "x": (self.shape.x[nodes] - self.row_tree.length[nodes] / 2).tolist(),
             "y": self.shape.y[nodes].tolist(),
@@ -216,7 +216,7 @@ class HistoryPlot:
         alphabet = self._alignment.alphabet
         rare = len(_BY_RANK)
         images: list[np.ndarray] = []
-        letters = []
+        keys: dict[str, str] = {}
         for position in positions:
             column = self._codes[:, index_of(self.view.result, position)]
             counts = np.bincount(column, minlength=alphabet.gap + 1)[:-1]
@@ -225,12 +225,14 @@ class HistoryPlot:
             by_code = np.array([rare] * alphabet.gap + [rare + 1], np.uint8)
             by_code[commonest] = shades
             images.append(by_code[column])
-            named = dict(zip(shades.tolist(), alphabet.decode(commonest), strict=True))
-            letters.append([named.get(shade, "–") for shade in range(rare)])
+            number = self.view.shown.names[position][1:]
+            keys |= {
+                f"{letter} at {number}": _BY_RANK[k]
+                for letter, k in zip(alphabet.decode(commonest), shades, strict=True)
+            }
         images = [image[:: self._step, None] for image in images]
         heights = [self._step * len(image) for image in images]
         self.strips.data = {"image": images, "x": [-0.45, 0.55][: len(images)], "height": heights}
-        keys = {" | ".join(both): own for *both, own in zip(*letters, _BY_RANK, strict=True) if set(both) - {"–"}}
         keys |= {"others": _RARE} if any(rare in image for image in images) else {}
         self.strip_keys.data = {"label": list(keys), "colour": list(keys.values())}
         names = [self.view.shown.names[position] for position in positions]

@@ -31,12 +31,12 @@ def plot_mutations(effects: xr.Dataset, predictor: str | None = None) -> figure:
     cells = effects.effect.sel(predictor=predictor, mutant=letters)
     first, last = effects.i.values[[0, -1]].tolist()
     plot = new_figure(
-        f"Effect of each substitution, by {predictor}",
+        f"Effect of each substitution, by the predictor “{predictor}”",
         numbering_of(effects),
         "Changed to",
         legend="below",
         frame_width=720,
-        frame_height=12 * (len(letters) + 1),
+        frame_height=max(12 * (len(letters) + 1), 120),
         x_range=Range1d(first - 0.5, last + 0.5, bounds="auto"),
         y_range=Range1d(len(letters) - 0.5, -1.5),
         tools="xpan,xbox_zoom,xwheel_zoom,reset,save",
@@ -72,7 +72,13 @@ def plot_mutations(effects: xr.Dataset, predictor: str | None = None) -> figure:
     own = cells.mutant == effects.residue_i.where(effects.residue_i != "T", "U" if "U" in letters else "T")
     at, row = np.nonzero(own.transpose("i", "mutant").values)
     plot.scatter(
-        effects.i.values[at], row, size=2.5, color="black", line_color=None, legend_label="the reference's own"
+        effects.i.values[at],
+        row,
+        size=2.5,
+        color="black",
+        line_color=GREY,
+        line_width=0.4,
+        legend_label="the reference's own",
     )
     if len(unknown := effects.i.values[cells.isnull().all("mutant")]):
         middle = (len(letters) - 1) / 2

@@ -13,8 +13,8 @@ from covarlab.widgets.view import View
 
 
 def _chosen(view: View) -> xr.Dataset:
-    """The result with only the shown methods."""
-    return view.result.sel(algorithm=list(view.methods))
+    """The methods to compare: those that are shown or, if that is just one, all."""
+    return view.result.sel(algorithm=list(view.methods)) if len(view.methods) > 1 else view.result
 
 
 def _map(view: View) -> LayoutDOM:
