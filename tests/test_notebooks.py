@@ -6,6 +6,7 @@ import json
 import re
 from itertools import pairwise
 from pathlib import Path
+from statistics import median
 
 import nbformat
 import pytest
@@ -63,7 +64,9 @@ def explore(run):
     both = run.value("cl.combinations(result, i, j).sel(symbol_i='C', symbol_j='C').to_pandas().to_dict()")
     assert both["observed"] > 2 * both["expected"]
     assert run.value("cl.position(result, 'D189')")
-    assert "(mi3d; Clark et al., 2014;" in run.printed and run.value("open('trypsin-map.pdf', 'rb').read(4) == b'%PDF'")
+    assert run.value("[pairs.contact.sum(), (pairs.residue_i + pairs.residue_j == 'CC').sum()]") == [8, 3]
+    paragraph = "".join(output.get("data", {}).get("text/markdown", "") for output in run.outputs)
+    assert "(mi3d; Clark et al., 2014;" in paragraph and run.value("open('trypsin-map.pdf', 'rb').read(4) == b'%PDF'")
     assert run.value("cl.load('trypsin-example.nc').score.equals(result.score)")
 
 
@@ -79,11 +82,58 @@ def clark(run):
     assert [round(min(rows_per_column), 1), round(max(rows_per_column), 1)] == [0.4, 2]
     assert run.value("'Overlap' in Explorer.TABS['Compare methods']")
     assert len(run.stills()) == 14
+    arsc_captions(run)
+    family_captions(run)
+
+
+def arsc_captions(run):
+    assert "(1.0 per position)" in run.printed
+    assert run.value("found[1].drop('slpsicov').min() - found[1]['slpsicov']") > 8
+    long_range = "cl.precision(cl.top_pairs(seven, name, n, min_separation=24, measure='centroid'))"
+    few, many = run.value(f"[[{long_range} for name in methods] for n in (L // 10, L)]")
+    assert median(few) == pytest.approx(0.5, abs=0.06) and max(many) < 0.2
+    shared = run.value("cl.overlap(seven).to_pandas().plmdca[['mi3d', 'gremlin']].values")
+    assert shared == pytest.approx([0.6, 0.75], abs=0.03)
+    run.execute("sets = cl.intersections(seven, measure='centroid'); held_by = sets.methods.map(len)")
+    touching = run.value("[np.average(sets.precision, weights=sets.pairs * (held_by == k)) for k in (7, 1)]")
+    assert touching == pytest.approx([0.75, 0.25], abs=0.05)
+    helix = run.value(
+        "cl.periodicity(seven).sel(element='helix').mean('algorithm').sel(separation=range(2, 16)).values"
+    )
+    assert {k for k, score in enumerate(helix, 2) if score > 0.5} == {3, 4, 7}
+    steps = run.value("cl.indirect_paths(seven, [L, 3 * L], min_separation=7).isel(quantity=0).values.ravel()")
+    assert min(steps) > 11 and max(steps) < 14
+    assert set(run.value("ours.nlargest(3).index")) == {"mi", "mi3d", "mi4d"}
+    assert run.value("ours.index[(ours - pd.Series(authors)).abs()[ours.index] > 0.01]") == ["hppca"]
+    assert run.value("cl.precision(cl.top_pairs(result, 'mi3d', L, measure='centroid'))") < 0.5
+
+
+def family_captions(run):
+    shared = run.value("np.mean([cl.overlap(own).to_pandas().plmdca[['mi3d', 'gremlin']] for own in families], axis=0)")
+    assert shared == pytest.approx([0.5, 0.7], abs=0.03)
+    curves = "pd.concat([cl.periodicity(own).mean('algorithm').to_pandas() for own in families])"
+    assert run.value(f"{curves}.groupby('element').mean().idxmax(axis=1).to_dict()") == {"helix": 4, "strand": 2}
+    closed = "sum(cl.transitivity(own, [own.sizes['i']]).squeeze('pairs').to_pandas() for own in families)"
+    assert run.value(f"{closed}.nlargest(2).index") == ["mi3d", "mi"]
+    verdicts = run.value("claims.verdict.groupby('claim').agg(list).to_dict()")
+    assert all(verdict.startswith("holds") for verdict in verdicts["3D MI matches plmDCA and GREMLIN"])
+    assert verdicts["MI has higher transitivity"] == ["holds"]
+    assert "does not hold" in verdicts["principles overlap by under 65%"]
+    assert "does not hold" in verdicts["ZPX helps every method"]
 
 
 def jeong(run):
     assert run.value("query.sequence[position - 1]") == "C"
     assert run.value("profile.shape") == [9, 400]
+    bands = run.value("odds.mean('other').values.reshape(20, 20).mean(axis=1)")
+    letters = run.value("query.thinned.values[:, int(query.columns_at(position))]")
+    assert max(letters.count(code) for code, odds in enumerate(bands) if odds > 0) <= 2
+    assert run.value("[signal.idxmax().item(), query.sequence[186 - 1], signal.median().item() < 0]") == [
+        186,
+        "C",
+        True,
+    ]
+    assert run.value("max(maxsub.values()) - min(maxsub.values())") < 0.03
     assert "52 identical" in run.stills()[4] and "MaxSub set" in run.stills()[4]  # 22% of the query's 234
     table = run.value("means('all').to_dict('index')")
     assert table["cmpa_ppa"]["superfamily"] / table["ppa"]["superfamily"] == pytest.approx(1.08, abs=0.005)
@@ -99,6 +149,10 @@ def jeong(run):
     shallow = run.value("means('25').to_dict('index')")
     assert shallow["cmpa_ppa"]["verdict"] == "no clear difference"
     assert float(shallow["cmpa_ppa_ss"]["gain"]) < float(table["cmpa_ppa_ss"]["gain"]) / 2
+    run.execute("""bins = table.query("rows == 'all' and identity != 'all' and level != 'all'")""")
+    run.execute("bins = bins.pivot_table('maxsub', ['level', 'identity'], 'mode')")
+    lead = run.value("(bins.fitted - bins.drop(columns='fitted').max(axis=1)).unstack().values")
+    assert all(min(level[:2]) > max(level[2:]) for level in lead)
 
 
 def mutations(run):
@@ -123,13 +177,16 @@ def mechanism(run):
     ranks = run.value("ranks.to_dict()")
     assert ranks["trypsins"]["189–226"] > 20 * ranks["all"]["189–226"] and ranks["trypsins"]["136–201"] < 10
     assert "3 only in ground, 19 only in switched" in run.stills()[3]
+    assert run.value("(cl.compare_structures(kaib).touches_in == '').mean()") == pytest.approx(0.5, abs=0.05)
     assert run.value("support.overall.values") == pytest.approx([0.6] * 5, abs=0.04)
 
 
 def from_a_sequence(run):
     found = run.value("pd.Series(alignment.descriptions[1:]).value_counts().to_dict()")
     assert list(found) == ["dhfr family"] and found["dhfr family"] > 880
-    assert run.value("cl.precision(cl.top_pairs(result, n=79))") > 0.8
+    proteins = run.value("pd.Series(alignment.names[1:]).str.split('/').str[0].value_counts().values")
+    assert len(proteins) == 900 and proteins[:3] == [2, 2, 1]
+    assert run.value("cl.precision(cl.top_pairs(result, n=79))") > 0.95
     assert rises(run.value("is_right.groupby(confidence).mean().values")) and run.value("is_right.mean()") > 0.85
     assert "The chains covary" in run.printed and "across wrong species" in run.printed
     assert 2 < run.value("between.probability[:5].sum()") < 3
@@ -143,6 +200,9 @@ def upload(run):
 def covariation(run):
     assert run.value("[mutual_information(columns.a, columns[name]) for name in 'bc']") == [1, 0]
     assert run.value("result.row_used.size") == 1470
+    run.execute("seen = cl.combinations(result, cl.position(result, 'C136'), cl.position(result, 'C201'))")
+    with_cysteine = run.value("seen.observed.sel(symbol_i='C').to_series().to_dict()")
+    assert with_cysteine["C"] > 0.9 * sum(with_cysteine.values())
     assert run.value("cl.precision(cl.top_pairs(result, n=40))") > 0.75
     assert run.value("cl.partners(result, cl.position(result, 'S195')).pdb_residue_j.iloc[0]") == "E:57"
 
@@ -175,6 +235,10 @@ def depth_and_threshold(run):
     curves = run.value(f"{{name: {at_each_depth} for name in methods}}")
     assert all(curves[name][0] < 0.2 < 0.4 < curves[name][-1] for name in ("mi3d", "mfdca"))
     assert all(fitted > max(plain) for fitted, *plain in zip(*curves.values(), strict=True))
+    assert run.value("depth[1] < 1 < depth[2]") and max(curves["mi3d"][:2] + curves["mfdca"][:2]) < 0.5
+    assert curves["consensus"][0] > 0.7
+    best, last = run.value("pairs.loc[[1, 100], ['fdr', 'stability']].values")
+    assert best == pytest.approx([0, 1], abs=0.01) and last[0] > 0.5 and 0 < last[1] < 0.7
     contacts = "cl.top_pairs(result, 'consensus', 1000).query('0.6 < probability < 0.8').contact.mean()"
     assert run.value(contacts) == pytest.approx(0.7, abs=0.1)
 
