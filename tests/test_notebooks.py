@@ -65,8 +65,8 @@ def explore(run):
     assert both["observed"] > 2 * both["expected"]
     assert run.value("cl.position(result, 'D189')")
     assert run.value("[pairs.contact.sum(), (pairs.residue_i + pairs.residue_j == 'CC').sum()]") == [8, 3]
-    paragraph = "".join(output.get("data", {}).get("text/markdown", "") for output in run.outputs)
-    assert "(mi3d; Clark et al., 2014;" in paragraph and run.value("open('trypsin-map.pdf', 'rb').read(4) == b'%PDF'")
+    assert "(mi3d; Clark et al., 2014;" in run.printed and "the top 60 pairs of mi3d." in run.printed
+    assert run.value("open('trypsin-map.pdf', 'rb').read(4) == b'%PDF'")
     assert run.value("cl.load('trypsin-example.nc').score.equals(result.score)")
 
 

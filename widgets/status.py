@@ -46,9 +46,9 @@ def _tally(shown: Shown, chosen: np.ndarray) -> str:
     text = f"{count} pairs"
     is_predicted = count and not np.isnan(probability).any()
     if is_predicted:
-        text += f", about {probability.sum():.0f} true by prediction"
+        text += f", about {probability.sum():.0f} true expected"
     if known:
-        text += f"{'; measured' if is_predicted else ','} precision {np.nansum(contact) / known:.0%}"
+        text += f"{';' if is_predicted else ','} precision {np.nansum(contact) / known:.0%}"
     if across.any():
         text += f" ({(np.nansum(contact) - across.sum()) / known:.0%} within one copy)"
     if shown.has_structure and known < count:

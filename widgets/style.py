@@ -22,7 +22,7 @@ BLUE, ORANGE, GREY = "#0072B2", "#E69F00", "#999999"
 PICKED = "#44CC00"  # unlike any method's
 UNSURE = "#F0E442"  # residues of low pLDDT
 ELEMENTS = {"H": ("helix", "#9977AA", 0.8), "E": ("strand", "#DDCC77", 0.5)}  # a name, a colour and a width
-TOLERANCE = Magma256[20:254:4]  # from harmful to harmless
+TOLERANCE = Magma256[44:254:4]  # from harmful to harmless; any darker would vanish in the dark theme
 AGREEMENT = interp_palette(RdYlBu11[-2:0:-1], 51)  # from red, which is poor, to blue
 # One for each sector that is made by default, from Paul Tol's palettes for colour-blind readers.
 SECTOR_COLOURS = (
@@ -130,7 +130,14 @@ def new_figure(title: str, x_label: str, y_label: str, *, legend: str | None = "
     plot.toolbar.logo = None
     if legend:
         look = {"label_text_font_size": "11px", "label_height": 14, "glyph_height": 14, "glyph_width": 16}
-        key = Legend(background_fill_alpha=0, border_line_color=None, padding=2, margin=2, spacing=4, **look)
+        key = Legend(
+            background_fill_alpha=0,
+            border_line_color=None,
+            padding=5 if legend == "right" else 2,
+            margin=2,
+            spacing=4,
+            **look,
+        )
         key.update(location="top_left", stylesheets=[f".bk-label, .bk-title {{ color: {TEXT} !important; }}"])
         plot.add_layout(key, legend)
     return plot

@@ -9,6 +9,7 @@ import pandas as pd
 import scipy
 import xarray as xr
 
+from covarlab.analysis.numbering import residue_numbers
 from covarlab.analysis.ranking import CUTOFF, far_enough, how_many, nearest, pair_table, ranked
 from covarlab.result import kinds
 from covarlab.result.layout import POTTS, check_method, methods_of, need_structure, with_probability
@@ -25,6 +26,7 @@ _LOW_SUPPORT = 0.4  # its positions' support is below this
 _BRIDGED = 5  # but for runs of up to so many
 _SHORTEST = 20  # positions
 _FEWEST_PAIRS = 12
+_FEWEST_ELSEWHERE = 5  # pairs, to stand against
 _POOR = 0.3  # the greatest share of its pairs that touch
 _GOOD = 0.6  # the least share of the other pairs that do
 
@@ -105,7 +107,7 @@ def support(
         variables = {"support": shares.clip(0, 1), "pairs": pairs, "plddt": own.plddt_i.values}
         by_structure[name] = xr.Dataset({key: ("i", values) for key, values in variables.items()})
         by_structure[name]["overall"] = _share(tally.touches)
-        lines += [f"{name} {words}" for words in _disagreements(result, method, shares, tally)]
+        lines += [f"{name} {words}" for words in _disagreements(own, method, shares, tally)]
     found = xr.concat(by_structure.values(), "structure").assign_coords(structure=list(by_structure))
     found = found.assign_coords(result.i.drop_vars("plddt_i").coords)
     return kinds.marked(found.assign_attrs(method=method, disagreements="\n".join(lines)), kinds.SUPPORT)
@@ -153,12 +155,22 @@ def _disagreements(result: xr.Dataset, method: str, shares: np.ndarray, tally: _
         offsets = np.arange(len(shares))[stretch]
         inside = np.isin(tally.a, offsets) | np.isin(tally.b, offsets)
         there, elsewhere = _share(touches[inside]), _share(touches[~inside])
-        if len(offsets) >= _SHORTEST and inside.sum() >= _FEWEST_PAIRS and there <= _POOR and elsewhere >= _GOOD:
-            first, last = result.i.values[offsets[[0, -1]]]
+        has_enough = (
+            len(offsets) >= _SHORTEST and inside.sum() >= _FEWEST_PAIRS and (~inside).sum() >= _FEWEST_ELSEWHERE
+        )
+        if has_enough and there <= _POOR and elsewhere >= _GOOD:
             yield (
-                f"disagrees with the family at positions {first}–{last}: {there:.0%} of {method}'s {inside.sum()} "
+                f"disagrees with the family at {_span(result, offsets)}: {there:.0%} of {method}'s {inside.sum()} "
                 f"confident pairs there touch, against {elsewhere:.0%} elsewhere"
             )
+
+
+def _span(result: xr.Dataset, offsets: np.ndarray) -> str:
+    """A stretch's positions and, if they differ, the structure's numbers, which the panels show."""
+    positions, numbers = (
+        "–".join(map(str, own[offsets[[0, -1]]])) for own in (result.i.values, residue_numbers(result))
+    )
+    return f"positions {positions}" + (f" ({numbers} in the structure)" if numbers != positions else "")
 
 
 def _share(touches: np.ndarray) -> float:

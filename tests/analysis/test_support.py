@@ -1,6 +1,7 @@
 import io
 import math
 
+import gemmi
 import numpy as np
 import pytest
 
@@ -52,3 +53,15 @@ def test_nothing_is_said_without_confident_pairs_or_residues(rfah):
     first_domain = [line for line in text.splitlines() if line.startswith("ATOM") and int(line[22:26]) <= 100]
     found = cl.support(cl.with_structure(rfah, io.StringIO("\n".join(first_domain))))
     assert found.support.sel(i=slice(101, None)).isnull().all() and found.attrs["disagreements"] == ""
+
+
+def test_a_stretch_needs_pairs_outside_it_to_stand_against(arsc):
+    assert cl.support(arsc).attrs["disagreements"] == ""  # nearly all of gremlin's pairs are poor there
+
+
+def test_a_stretch_is_also_given_in_the_structures_numbers(rfah):
+    model = gemmi.read_structure(str(cl.example("rfah")[1]))
+    for residue in model[0][0]:
+        residue.seqid.num += 500
+    renumbered = cl.with_structure(rfah, io.StringIO(model.make_pdb_string()))
+    assert "at positions 101–162 (601–662 in the structure): " in cl.summary(renumbered)

@@ -137,6 +137,8 @@ def test_a_pick_in_the_map_or_the_table_shows_everywhere(lab):
         "CYS136",
         "CYS201",
     ]
+    names = "scene().structure.reprList.filter(part => part.name === 'label').flatMap(part => Object.values(part.repr.labelText))"
+    assert lab.until(names) == ["C136", "C201"]
     lab.page.locator(".slick-cell", has_text="S32").first.click()
     lab.until("String(model('rings').data.x) === '17,23' && String(scene().drawn.picked) === '17,23'")
 

@@ -106,6 +106,7 @@ def plot_periodicity(results: Results, **options: Any) -> GridPlot:
     curves, plots = Curves(results, periodicity, **options), []
     for element, period in PERIODS.items():
         plot = curves.plot(f"Within a {element}", "Mean score (standard deviations)", {"element": element})
+        plot.xaxis.ticker.min_interval = 1
         means = curves.data["mean"].sel(element=element).dropna("separation", how="all")
         if means.size:
             x, ends = np.arange(period, means.separation.max() + 0.5, period), (means.min().item(), means.max().item())

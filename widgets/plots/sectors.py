@@ -47,7 +47,6 @@ def plot_sector_matrix(found: xr.Dataset) -> figure:
         frame_height=_FRAME,
         x_range=Range1d(-margin, max(size, 1), bounds="auto"),
         y_range=Range1d(max(size, 1) + margin, 0, bounds="auto"),
-        toolbar_location="above",
         name="sector matrix",
     )
     plot.grid.visible = False
@@ -122,7 +121,7 @@ def plot_projections(
     """
     _check(found)
     known = found.sector.values.tolist()
-    size = {"frame_width": _FRAME, "frame_height": _FRAME, "toolbar_location": "above", "name": "projections"}
+    size = {"frame_width": _FRAME, "frame_height": _FRAME, "name": "projections"}
     if not known:
         return _left_empty(new_figure(_NO_SECTORS, "", "", legend=None, x_range=(0, 1), y_range=(0, 1), **size))
     across, up = axes if len(known) > 1 else known * 2

@@ -1,6 +1,10 @@
 // Draws what scene.py describes on an NGL stage. `onPick` gets {residue: position}, {pair: [i, j]}, or {} for nothing.
 function makeScene(NGL, stage, model, onPick) {
   const THIN = 0.15, THICK = 0.32, MARKED = 0.5; // Å
+  const NAME = { // of a picked residue; it stands well before it, where the chain can't hide it
+    assembly: "AU", labelType: "text", color: "black", radiusType: "size", radiusSize: 3.8, xOffset: 1, yOffset: 1, zOffset: 25,
+    showBackground: true, backgroundColor: "#DDF5CC", backgroundOpacity: 1,
+  };
   const select = (atoms) => (atoms.length ? "@" + atoms.join(",") : "none");
   const atomsAt = (positions) => [...model.positions.keys()].filter((k) => positions.includes(model.positions[k]));
   const rgb = (colour) => [1, 3, 5].map((k) => parseInt(colour.slice(k, k + 2), 16) / 255);
@@ -39,7 +43,14 @@ function makeScene(NGL, stage, model, onPick) {
       parts.cartoon.setColor(scheme);
     },
     ligands: (shown) => parts.ligands.setVisibility(shown),
-    picked: (positions) => parts.picked.setSelection(select(atomsAt(positions))),
+    picked(positions) {
+      parts.picked.setSelection(select(atomsAt(positions)));
+      if (parts.names) scene.structure.removeRepresentation(parts.names);
+      const names = Object.fromEntries(positions.map((own) => [model.positions.indexOf(own), model.names[own]]));
+      delete names[-1]; // the structure lacks it
+      const atoms = Object.keys(names);
+      parts.names = atoms.length ? scene.structure.addRepresentation("label", { ...NAME, sele: select(atoms), labelText: names }) : null;
+    },
     marked: (links) => reshape("marked", (shape) => links.forEach((link) => addRod(shape, [link], MARKED))),
     balls: (balls) => reshape("balls", (shape) => balls.forEach((ball) => shape.addSphere(ball.at, rgb(ball.colour), 1.4, ball.name))),
     motion(rows) { // of the chain `model.moving`, from where the file had it
@@ -139,6 +150,7 @@ function makeScene(NGL, stage, model, onPick) {
     const structure = await stage.loadFile(new Blob([next.cif]), { ext: "cif", name: "structure" });
     if (turn !== loads) return stage.removeComponent(structure);
     model = next;
+    parts.names = null;
     const add = (kind, options) => structure.addRepresentation(kind, { assembly: "AU", ...options });
     parts.cartoon = add("cartoon", { sele: select(model.own), color: model.plain });
     add("cartoon", { sele: select(model.others), color: "#D8C8A8", opacity: 0.45, side: "front" });
