@@ -17,11 +17,15 @@ settings.load_profile("seeded")
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """For `make test`'s two processes: the slowest tests start first, and those that share a file's fixtures stay together."""
-    alone = [item for item in items if item.path.name in ("test_notebooks.py", "test_docs.py")]
-    for item in set(items) - set(alone):
-        item.add_marker(pytest.mark.xdist_group(item.nodeid.partition("::")[0]))
-    items.sort(key=lambda item: (item.path.parent.name != "browser", item not in alone))
+    """For `make test`'s two processes. One drives the browser, while the other starts on the slowest of the rest."""
+    slowest = ["test_install.py", "test_notebooks.py", "test_docs.py"]  # the first needs no compiled kernel
+    for item in items:
+        if item.get_closest_marker("browser"):
+            item.add_marker(pytest.mark.xdist_group("browser"))
+        elif item.path.name not in slowest:  # a file's tests share its fixtures
+            item.add_marker(pytest.mark.xdist_group(item.nodeid.partition("::")[0]))
+    turns = {name: turn for turn, name in enumerate(slowest)}
+    items.sort(key=lambda item: -1 if item.get_closest_marker("browser") else turns.get(item.path.name, len(turns)))
 
 
 def _need(present, reason):

@@ -8,7 +8,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def anchors(page):
-    headings = re.findall(r"(?m)^#+ (.*)", page.read_text(encoding="utf-8"))
+    headings = re.findall(r'(?m)(?:^#+ |<a id=")([^"\n]*)', page.read_text(encoding="utf-8"))
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 

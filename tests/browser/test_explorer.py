@@ -321,7 +321,9 @@ def test_a_table_that_is_drawn_off_the_page_works_when_it_is_back(lab):
 
 
 def test_twenty_runs_of_the_cell_leave_a_working_view(lab, open_notebook):
-    lab.python(f"trypsin = result; result = cl.analyze({str(INPUTS / 'clean.fasta')!r}, {str(INPUTS / 'clean.pdb')!r})")
+    lab.python(
+        f"trypsin = result; result = cl.analyze({str(INPUTS / 'clean.fasta')!r}, {str(INPUTS / 'clean.pdb')!r}, methods='mi')"
+    )
     for n in range(20):
         if n == 19:  # a small protein takes as many WebGL contexts, and is quicker to draw
             lab.python("result = trypsin")

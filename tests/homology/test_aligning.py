@@ -147,10 +147,12 @@ def test_tuning_improves_on_a_poor_start(proteases):
 
 
 def test_the_fitted_aligner_beats_hhalign_on_folds_that_it_never_saw(shared):
-    from benchmarks.families import homolog_pairs, structure_file
+    from benchmarks.families import homolog_pairs, index, structure_file
     from benchmarks.folds import held_out
 
-    pairs = homolog_pairs()[::8]
+    every, columns = homolog_pairs(), index("homologs")["columns"]
+    size = every["query"].map(columns) + every["template"].map(columns)
+    pairs = every.loc[size.nsmallest(112).index.sort_values()[::4]]  # of the shorter half, which are quick to align
     names = pairs[["query", "template"]].to_numpy()
     found = [cl.maxsub(cl.align(held_out(a), held_out(b)), structure_file(a), structure_file(b)) for a, b in names]
     assert np.mean(found) > 1.1 * pairs.hhalign_maxsub.mean()

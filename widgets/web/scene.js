@@ -2,7 +2,7 @@
 function makeScene(NGL, stage, model, onPick) {
   const THIN = 0.15, THICK = 0.32, MARKED = 0.5; // Å
   const NAME = { // of a picked residue; it stands well before it, where the chain can't hide it
-    assembly: "AU", labelType: "text", color: "black", radiusType: "size", radiusSize: 3.8, xOffset: 1, yOffset: 1, zOffset: 25,
+    assembly: "AU", sele: "none", labelType: "text", color: "black", radiusType: "size", radiusSize: 3.8, xOffset: 1, yOffset: 1, zOffset: 25,
     showBackground: true, backgroundColor: "#DDF5CC", backgroundOpacity: 1,
   };
   const select = (atoms) => (atoms.length ? "@" + atoms.join(",") : "none");
@@ -45,11 +45,10 @@ function makeScene(NGL, stage, model, onPick) {
     ligands: (shown) => parts.ligands.setVisibility(shown),
     picked(positions) {
       parts.picked.setSelection(select(atomsAt(positions)));
-      if (parts.names) scene.structure.removeRepresentation(parts.names);
-      const names = Object.fromEntries(positions.map((own) => [model.positions.indexOf(own), model.names[own]]));
-      delete names[-1]; // the structure lacks it
-      const atoms = Object.keys(names);
-      parts.names = atoms.length ? scene.structure.addRepresentation("label", { ...NAME, sele: select(atoms), labelText: names }) : null;
+      const labelText = Object.fromEntries(positions.map((own) => [model.positions.indexOf(own), model.names[own]]));
+      delete labelText[-1]; // the structure lacks it
+      if (positions.length) parts.names ??= scene.structure.addRepresentation("label", NAME); // its font is slow to make
+      parts.names?.setParameters({ labelText }).setSelection(select(Object.keys(labelText)));
     },
     marked: (links) => reshape("marked", (shape) => links.forEach((link) => addRod(shape, [link], MARKED))),
     balls: (balls) => reshape("balls", (shape) => balls.forEach((ball) => shape.addSphere(ball.at, rgb(ball.colour), 1.4, ball.name))),
