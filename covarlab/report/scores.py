@@ -141,7 +141,7 @@ def threshold_sentences(view: Mapping[str, Any]) -> Iterator[str]:
     """Which pairs are reported, by the controls of a saved view."""
     shown = view.get("methods") or ["each method"]
     levels = {
-        "max_fdr": "a false discovery rate of at most",
+        "max_fdr": "a false discovery rate, against shared ancestry, of at most",
         "min_probability": "a probability of at least",
         "min_score": "a score of at least",
     }

@@ -262,7 +262,8 @@ def selection_of(result: xr.Dataset) -> Selection:
     """The rows and columns that `analyze` scored, even if the result has since been cut."""
     check_result(result)
     stored = result.alignment.data
-    key = id(stored), result.attrs["settings"]
+    made = settings_of(result)
+    key = id(stored), repr((made.reference_index, made.positions, made.lengths, made.parts, made.blocks))
     if key not in _SELECTIONS:
         _SELECTIONS[key] = _read_selection(result)
         weakref.finalize(stored, _SELECTIONS.pop, key)

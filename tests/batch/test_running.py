@@ -191,7 +191,7 @@ def test_dask_survives_a_killed_worker_and_a_killed_driver(tmp_path, need):
 
     (tmp_path / "in").mkdir()
     for k in range(14):
-        (tmp_path / f"in/{k:02}.fasta").write_text(fasta(random_rows(300, 170, k, "DEFHIK")).getvalue())
+        (tmp_path / f"in/{k:02}.fasta").write_text(fasta(random_rows(300, 140, k, "DEFHIK")).getvalue())
     out = tmp_path / "out"
     with (
         LocalCluster(2, threads_per_worker=1, dashboard_address=None, host="127.0.0.1") as cluster,

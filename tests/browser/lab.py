@@ -108,6 +108,10 @@ class Notebook:
         self.python("")
         self.wait_for_kernel()
 
+    def wait_until_built(self):
+        """ipywidgets raises an error if a box is removed while its children are still placeholders, as on a busy machine."""
+        self.until("!document.querySelector('.covarlab .widget-box > .lm-Widget:not(.jupyter-widgets):empty')")
+
     def command(self, name, **arguments):
         self.page.evaluate(
             "async ([name, args]) => { await jupyterapp.commands.execute(name, args) }", [name, arguments]

@@ -22,7 +22,7 @@ def notebook(open_notebook):
         "a, b = cl.read_family(a), cl.read_family(b)",
         "panel = PairExplorer(a, b, first, second, mode='ppa')\npanel",
     )
-    lab.until("scene().drawn.balls.length >= 20")
+    lab.is_used = False
     yield lab
     lab.close()
 
@@ -30,11 +30,14 @@ def notebook(open_notebook):
 @pytest.fixture
 def lab(notebook):
     """A new panel for each test, in the one kernel."""
-    notebook.wait_until_quiet()
-    notebook.command("notebook:clear-all-cell-outputs")
-    notebook.until("!document.querySelector('.covarlab-viewer')")
-    notebook.run_cell(1)
+    if notebook.is_used:
+        notebook.wait_until_quiet()
+        notebook.command("notebook:clear-all-cell-outputs")
+        notebook.until("!document.querySelector('.covarlab-viewer')")
+        notebook.run_cell(1)
+    notebook.is_used = True
     notebook.until("scene().drawn.balls.length >= 20")
+    notebook.wait_until_built()
     yield notebook
     assert (notebook.page.blocked, notebook.page.problems) == ([], [])
 

@@ -13,6 +13,7 @@ from covarlab.cli import main
 from covarlab.methods import METHODS, defaults
 from covarlab.msa import selection
 from covarlab.report.scores import DESCRIPTIONS
+from covarlab.result.layout import selection_of
 from covarlab.widgets import Export, View
 from tests.helpers import FIXTURES, INPUTS, REPORTED, ROWS, fasta, trace
 
@@ -197,6 +198,10 @@ def test_the_export_tab_tells_of_the_figures_that_it_wrote_and_can_leave_out_met
     panel.kind.value, panel.plot.value, panel.only_shown.value = "figure", "mutations", True
     panel.button.click()
     assert "Clark" not in panel.paragraph.value and "effects of substitutions" in panel.paragraph.value
+
+
+def test_a_step_of_the_slider_does_not_read_the_alignment_again(clean):
+    assert selection_of(View(clean, n=3).kept_in_result()) is selection_of(clean)
 
 
 def test_the_citation_file_names_this_version():
