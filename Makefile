@@ -6,9 +6,9 @@ BIN := .venv/bin
 lab: .venv/installed
 	$(BIN)/covarlab lab covarlab-notebooks $(OPTIONS)
 
-# Two processes share the cores, so BLAS's own threads would only spin.
+# Two processes fill two cores, so BLAS's threads would only spin. Dozens of kernels start, so bytecode is worth keeping.
 test: .venv/installed
-	OPENBLAS_THREAD_TIMEOUT=4 OMP_WAIT_POLICY=passive $(BIN)/pytest -n 2 --dist loadgroup --no-loadscope-reorder $(OPTIONS)
+	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 2 --dist loadgroup --no-loadscope-reorder $(OPTIONS)
 
 # mypy does not follow an editable install's mapping of folders, so it reads links laid out as installed.
 check: .venv/installed

@@ -37,7 +37,7 @@ def interface(result: xr.Dataset, *, measure: str | None = None, cutoff: float =
 
     Example:
         >>> import covarlab as cl
-        >>> halves = cl.analyze(cl.example("rhomboid")[0], methods="consensus", lengths=[60, 75])
+        >>> halves = cl.analyze(cl.read_alignment(cl.example("rhomboid")[0])[:1200], methods="consensus", lengths=[60, 75])
         >>> cl.interface(halves).attrs["verdict"][:17]
         'The chains covary'
     """

@@ -37,7 +37,8 @@ class Scoring:
     Example:
         >>> import covarlab as cl
         >>> scoring = cl.Scoring(w_mut=1, w_cor=0, w_sec=2, gap_open=10, gap_extend=0.3, base=0.2)
-        >>> cl.align(cl.example("venom_protease")[0], cl.example("collagenase")[0], mode=scoring).attrs["mode"]
+        >>> family = cl.simulate(cl.plant([(5, 15)]), 100)
+        >>> cl.align(family[:50], family[50:], mode=scoring).attrs["mode"]
         'custom'
     """
 
