@@ -30,6 +30,7 @@ _OF_A_RESULT = (
     *("summary", "top_pairs", "chance", "hubs", "conservation", "support", "compare_structures", "precision_by_range"),
     *("contacts_found", "overlap", "agreement", "intersections", "periodicity", "transitivity", "indirect_paths"),
     *("transitivity_by_separation", "tree", "sectors", "mutations", "potts_model", "significance", "stability"),
+    *("methods_text", "citations"),
 )
 _PLOTS = ("contact_map", "contacts_found", "network", "overlap", "paths", "periodicity", "precision", "upset")
 _TABS = (
@@ -76,6 +77,8 @@ def calls(alignment_file: Path, structure: Path, folder: Path) -> Iterator[Call]
         yield f"plot_{name}, saved", lambda plot=plot: save_figure(plot(result), folder / "plot.png")  # type: ignore[misc]
     for suffix in _EXPORTS:
         yield f"export {suffix}", partial(export, result, folder / f"export{suffix}")
+    for name in ("contact_map", "history", "mutations", "precision"):
+        yield f"export {name} at 89 mm", partial(export, result, folder / "a.pdf", plot=name, width_mm=89, font_size=7)
 
     fresh = cl.load(saved)  # nothing is known of this one yet
     yield "Explorer", lambda: made.append(Explorer(fresh))
