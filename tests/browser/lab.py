@@ -108,10 +108,6 @@ class Notebook:
         self.python("")
         self.wait_for_kernel()
 
-    def wait_until_built(self):
-        """ipywidgets raises an error if a box is removed while its children are still placeholders, as on a busy machine."""
-        self.until("!document.querySelector('.covarlab .widget-box > .lm-Widget:not(.jupyter-widgets):empty')")
-
     def command(self, name, **arguments):
         self.page.evaluate(
             "async ([name, args]) => { await jupyterapp.commands.execute(name, args) }", [name, arguments]
@@ -164,6 +160,8 @@ const views = () => [...Bokeh.index].filter(view => view.el.isConnected);
 const model = name => views().map(view => view.model.document?.get_model_by_name(name)).find(Boolean);
 const scene = () => document.querySelector(".covarlab-viewer").scene;
 const cylinders = name => scene().stage.getComponentsByName(name).first.object._primitiveData;
+// ipywidgets raises an error if a box is removed while its children are still placeholders, as on a busy machine.
+const isBuilt = () => !document.querySelector(".covarlab .widget-box > .lm-Widget:not(.jupyter-widgets):empty");
 const rods = () => new Set(cylinders("pairs").cylinderName ?? []).size;
 const pairsOf = ({x, y}) => [...new Set([...x].map((_, k) => String([x[k], y[k]].sort((a, b) => a - b))))].sort();
 const everywhere = (selector, root = document) =>

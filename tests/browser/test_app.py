@@ -47,6 +47,7 @@ class App:
     def analyze(self, heading):
         self.press("Analyze")
         expect(self.heading).to_contain_text(heading)
+        self.until("isBuilt()")
 
     def until(self, expression):
         self.page.wait_for_function(f"() => {{ {HELPERS}; try {{ return {expression} }} catch {{}} }}")

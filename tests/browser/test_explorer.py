@@ -329,7 +329,7 @@ def test_twenty_runs_of_the_cell_leave_a_working_view(lab, open_notebook):
             lab.python("result = trypsin")
         lab.run_cell(1)
         lab.until("scene() && !scene().seen && (scene().seen = true)")
-        lab.wait_until_built()
+        lab.until("isBuilt()")
         assert not lab.page.problems, n
     drawn(lab, 20)
     assert lab.until("String(scene().stage.viewer.renderer.getContext().isContextLost())") == "false"

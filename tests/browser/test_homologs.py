@@ -37,7 +37,7 @@ def lab(notebook):
         notebook.run_cell(1)
     notebook.is_used = True
     notebook.until("scene().drawn.balls.length >= 20")
-    notebook.wait_until_built()
+    notebook.until("isBuilt()")
     yield notebook
     assert (notebook.page.blocked, notebook.page.problems) == ([], [])
 
