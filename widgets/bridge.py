@@ -17,6 +17,8 @@ from jupyter_bokeh.widgets import BokehModel
 
 from covarlab.widgets.markup import web_file
 
+_SCRIPTS = ("picks.js", "threshold.js", "bridge.js", "save.js", "download.js")
+
 
 class Canvas(ipywidgets.Box):
     """Shows one Bokeh figure or table at a time. Attach its callbacks first."""
@@ -116,11 +118,7 @@ def _loader() -> ipywidgets.Output:
     library = "\n".join(Resources(mode="inline", components=["bokeh", "bokeh-widgets", "bokeh-tables"]).js_raw)
     script = f"if (!window.Bokeh?.Tables) {{ (function (define, exports) {{\n{library}\n}}).call(window) }}\n"
     parts = {
-        "application/javascript": script
-        + web_file("picks.js")
-        + web_file("threshold.js")
-        + web_file("bridge.js")
-        + web_file("download.js"),
+        "application/javascript": script + "".join(map(web_file, _SCRIPTS)),
         "text/html": f"<style>{web_file('panels.css')}</style>",
     }
     outputs = [{"output_type": "display_data", "data": {kind: text}, "metadata": {}} for kind, text in parts.items()]

@@ -54,7 +54,7 @@ def summary_lines(result: xr.Dataset, supported: xr.Dataset | None) -> list[str]
 
 
 def _pairing(made: Settings) -> Iterator[str]:
-    if len({part.chain for part in made.parts}) < 2:
+    if not made.has_several_chains:
         return
     if made.matched_by_covariation:
         yield (

@@ -114,7 +114,7 @@ def _corrections(made: Settings, methods: Mapping[str, MethodRecord]) -> Iterato
 
     steps = []
     if (some := of_those_with("apc")) is not None:
-        by_blocks = " of each block of chains" if _is_complex(made) else ""
+        by_blocks = " of each block of chains" if made.has_several_chains else ""
         steps.append(f"the average product correction {cite('dunn2008')}{by_blocks}{some}")
     if (some := of_those_with("zpx")) is not None:
         steps.append(f"the product of z-scores {cite('little2009', 'gloor2010')}{some}")
@@ -133,12 +133,14 @@ def ranking_sentence(made: Settings, separation: float) -> str:
         return "Only pairs between chains were ranked."
     if separation <= 1:
         return "All pairs were ranked."
-    between = ", as were all pairs between chains" if _is_complex(made) else ""
+    between = ", as were all pairs between chains" if made.has_several_chains else ""
     return f"Pairs at least {separation:g} positions apart along the chain were ranked{between}."
 
 
 def threshold_sentences(view: Mapping[str, Any]) -> Iterator[str]:
     """Which pairs are reported, by the controls of a saved view."""
+    if "n" not in view:
+        return
     shown = view.get("methods") or ["each method"]
     levels = {
         "max_fdr": "a false discovery rate, against shared ancestry, of at most",
@@ -146,8 +148,6 @@ def threshold_sentences(view: Mapping[str, Any]) -> Iterator[str]:
         "min_score": "a score of at least",
     }
     level = next((name for name in levels if name in view), None)
-    if "n" not in view:
-        return
     top = f"top {counted(view['n'], 'pair')}"
     if view.get("held_by") or view.get("agreement"):
         holders = listed(view["held_by"]) if view.get("held_by") else f"at least {view['agreement']} methods"
@@ -158,7 +158,3 @@ def threshold_sentences(view: Mapping[str, Any]) -> Iterator[str]:
         yield f"The pairs reported are the {view['n']:,} of {shown[0]} with {levels[level]} {view[level]:.3g}{more}."
     else:
         yield f"The pairs reported are the {top} of {listed(shown)}."
-
-
-def _is_complex(made: Settings) -> bool:
-    return len({part.chain for part in made.parts}) > 1

@@ -69,6 +69,11 @@ class Settings:
         """How many rows were paired among paralogs, which creates covariation between the chains."""
         return self.pairing.get("matched_by_covariation", 0)
 
+    @property
+    def has_several_chains(self) -> bool:
+        """Whether more than one chain was scored, however the result has been cut since."""
+        return len({part.chain for part in self.parts}) > 1
+
     def predicts_contacts(self, label: str) -> bool:
         """Whether a method is a fitted model, which knows more than covariation."""
         return label in self.methods and self.methods[label].predicts_contacts

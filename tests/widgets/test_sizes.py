@@ -44,11 +44,20 @@ def words_drawn(figure):
     return boxes
 
 
-@pytest.mark.parametrize("name", PLOTS)
+OF_NO_RESULT = {
+    "matrix": lambda view: plots.plot_matrix(view.result.score[0], "Scores"),
+    "maxsub_by_identity": lambda view: plots.plot_maxsub_by_identity(cl.data.homolog_benchmark()),
+    "scan": lambda view: plots.plot_scan(
+        view.shown.effects, {f"M1{new}": k for k, new in enumerate("ACDEFGHIKLNPQRSTVWY")}
+    ),
+}
+
+
+@pytest.mark.parametrize("name", PLOTS | OF_NO_RESULT)
 def test_every_plot_fills_a_column_with_all_its_words_inside_and_apart(name, view):
     if name == "interface":
         view = View(cl.analyze(fasta(ROWS), methods="mi", lengths=[10, 20]))
-    with redrawn(PLOTS[name](view), Size(89, font_size=7)) as (figure, left_out):
+    with redrawn((PLOTS | OF_NO_RESULT)[name](view), Size(89, font_size=7)) as (figure, left_out):
         words = words_drawn(figure)
         assert not left_out and figure.get_figwidth() == pytest.approx(89 / 25.4) and figure.get_figheight() < 10
         assert figure.get_tightbbox().width > 0.9 * figure.get_figwidth()
@@ -59,9 +68,8 @@ def test_every_plot_fills_a_column_with_all_its_words_inside_and_apart(name, vie
 
 
 def test_the_export_tab_offers_every_plot_of_a_result():
-    others = {"matrix", "maxsub_by_identity", "scan"}  # which take no result
     assert set(_PLOTS.values()) == set(PLOTS)
-    assert {f"plot_{name}" for name in (*PLOTS, *others)} == {name for name in plots.__all__ if "plot_" in name}
+    assert {f"plot_{name}" for name in (*PLOTS, *OF_NO_RESULT)} == {name for name in plots.__all__ if "plot_" in name}
 
 
 def test_each_kind_of_file_has_the_size_and_keeps_its_text(view, tmp_path):

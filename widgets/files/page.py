@@ -61,7 +61,7 @@ def _html(view: View) -> str:
     scripts = [*Resources(mode="inline", components=["bokeh", "bokeh-widgets"]).js_raw]
     if shown.has_structure:
         scripts.append(gzip.decompress((FOLDER / "ngl" / "ngl.js.gz").read_bytes()).decode())
-    scripts += map(web_file, ("picks.js", "threshold.js", "picture.js", "scene.js", "page.js"))
+    scripts += map(web_file, ("picks.js", "threshold.js", "save.js", "picture.js", "scene.js", "page.js"))
     scripts.append("window.covarlab = startPage({})".format(json.dumps(_data(view, plot)).replace("<", "\\u003c")))
     embedded, holder = components(column(slider, plot.figure))
     definitions = f"Separation ≥ {view.min_separation}; contacts under {view.cutoff:g} Å ({view.measure})"

@@ -33,7 +33,7 @@ class Curves:
         if isinstance(results, xr.Dataset):
             self.data, self.note, results = analysis(results, **options).to_dataset(name="mean"), "", [results]
         else:
-            self.data, self.note = average(results, analysis, **options), f" (mean of {len(results)} ± SE)"
+            self.data, self.note = average(results, analysis, **options), f", mean of {len(results)}"
         self.colours = {name: colour for result in results for name, colour in method_colours(result).items()}
 
     def plot(self, title: str, y_label: str, where: dict[str, str] | None = None, **options: Any) -> figure:
@@ -42,7 +42,8 @@ class Curves:
         (axis,) = set(map(str, data["mean"].dims)) - {"algorithm"}
         x = data[axis].values.tolist()
         options |= {"x_range": x} if isinstance(x[0], str) else {}
-        plot = new_figure(title + self.note, _X_LABELS[axis], y_label, **options)
+        title += f"{self.note} ± SE" if "error" in data else ""
+        plot = new_figure(title, _X_LABELS[axis], y_label, **options)
         for k, method in enumerate(data.algorithm.values.tolist()):
             own, colour = data.sel(algorithm=method), self.colours[method]
             y, label = own["mean"].values, {"legend_label": method} if plot.legend else {}

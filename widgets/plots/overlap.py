@@ -42,7 +42,7 @@ def plot_overlap(
     cells["text"] = [f"{100 * share:.0f}" for share in cells["mean"]]
     side = max(240, 28 * len(names))
     size = {"frame_width": side, "frame_height": side, "x_range": names, "y_range": names[::-1]}
-    title = f"Top {n or 'L'} pairs in common (%){curves.note.replace(' ± SE', '')}"
+    title = f"Top {n or 'L'} pairs in common (%){curves.note}"
     plot = new_figure(title, x_label, "Method", legend=None, tools="save", name="overlap", **size)
     source = ColumnDataSource(cells.to_dict("list"), name="cells")
     squares = plot.rect("other", "algorithm", 0.95, 0.95, source=source, color="colour", name="targets")

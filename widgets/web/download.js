@@ -26,10 +26,7 @@ if (!window.covarlabDownloads) {
     } while (pieces.at(-1).size);
     const isWhole = received === Number(size);
     progress.textContent = isWhole ? "" : " has been changed or removed. Export it again.";
-    if (!isWhole) return;
-    const href = URL.createObjectURL(new Blob(pieces, { type: "application/octet-stream" }));
-    Object.assign(document.createElement("a"), { href, download: link.textContent }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    if (isWhole) covarlabSave(pieces, link.textContent);
   };
 
   document.addEventListener("click", (event) => {

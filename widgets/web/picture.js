@@ -11,9 +11,7 @@ function pictureButton(stage) {
     try {
       stage.setParameters({ backgroundColor: "white" });
       const png = await stage.makeImage({ factor: Math.ceil(LEAST_WIDTH / stage.viewer.width) });
-      const href = URL.createObjectURL(new Blob([png.slice(0, 33), RESOLUTION, png.slice(33)], { type: "image/png" }));
-      Object.assign(document.createElement("a"), { href, download: "structure.png" }).click();
-      setTimeout(() => URL.revokeObjectURL(href), 60_000);
+      covarlabSave([png.slice(0, 33), RESOLUTION, png.slice(33)], "structure.png");
     } finally {
       stage.setParameters({ backgroundColor });
       Object.assign(button, { disabled: false, textContent: words });
