@@ -37,6 +37,14 @@ def test_a_ticket_is_asked_for_until_it_is_given_and_polled_until_it_is_done(ser
     assert len(service.sleeps) == 6 and min(service.sleeps) >= 5
 
 
+def test_the_methods_paragraph_names_the_server_and_cites_it(service):
+    service.replies = list(DONE)
+    result = cl.analyze(cl.search(QUERY, "colabfold"), methods="mi")
+    assert f"ColabFold server at 127.0.0.1:{service.server_port} (Mirdita et al., 2022)" in cl.methods_text(result)
+    entries = cl.citations(result)
+    assert "{mirdita2022," in entries and "{steinegger2017," in entries and "HMMER" not in entries
+
+
 def test_it_waits_as_long_as_it_is_asked_to(service):
     slow_down = (429, b"Too many requests", {"Retry-After": 120})
     service.replies = [slow_down, (503, b"", {"Retry-After": "soon"}), state("COMPLETE"), slow_down, RESULT]
